@@ -1,0 +1,3 @@
+"""Tells how two terms are related."""
+
+__version__ = "0.1.0"

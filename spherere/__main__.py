@@ -1,0 +1,3 @@
+from spherere.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""`spherere benchmark`: both papers' tables, with our figures beside theirs."""

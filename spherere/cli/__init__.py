@@ -1,0 +1,40 @@
+"""The command line. Each command's module is imported only when it runs, so that --help is instant."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from spherere.cli.options import build_parser
+from spherere.errors import SphereREError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    log = logging.getLogger("spherere")
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        logging.Formatter(
+            "%(message)s" if sys.stderr.isatty() else "%(asctime)s %(levelname)s %(message)s"
+        )
+    )
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.WARNING if options.quiet else logging.INFO)
+    module, function = options.command.split(":")
+    try:
+        return getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0
+    except SphereREError as error:
+        print(f"spherere: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("spherere: interrupted. The same command goes on from there.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        from spherere.storage.location import redact
+
+        print(f"spherere: {redact(str(error))}", file=sys.stderr)
+        return 1

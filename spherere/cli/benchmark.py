@@ -1,0 +1,46 @@
+"""`spherere benchmark`."""
+
+import argparse
+import logging
+from contextlib import ExitStack
+from functools import cache
+
+from spherere.benchmark.experiments import Laboratory
+from spherere.benchmark.tables import Table, Tables
+from spherere.cli.common import config_from, format_table
+from spherere.cli.options import BENCHMARK_TABLES
+from spherere.errors import InputError
+from spherere.pipeline import check_collective, spark_runner
+from spherere.settings import load_config
+from spherere.storage.location import Location
+from spherere.storage.output import OutputFolder
+
+
+def benchmark(options: argparse.Namespace) -> None:
+    config, output = config_from(options), OutputFolder(Location.of(options.output))
+    check_collective(config)
+    if options.seeds < 1:
+        raise InputError("--seeds must be at least 1.")
+    sweeps = [
+        (key, values.split(","))
+        for key, _, values in (sweep.partition("=") for sweep in options.sweep)
+    ]
+    for key, values in sweeps:
+        for value in values:  # a typing slip should not wait for hours of runs
+            load_config(settings={key: value}, base=config)
+    logging.getLogger("spherere.spark").setLevel(logging.ERROR)  # one line an experiment is enough
+    with output.in_use([]), ExitStack() as stack:
+        runner = cache(lambda: stack.enter_context(spark_runner(output, config, options.master)))
+        laboratory = Laboratory(Location.of(options.data), output, options.split == "test", runner)
+        tables = Tables(
+            laboratory.result, config, options.preset or "default", options.sets, options.seeds
+        )
+        for name in options.tables or (() if sweeps else BENCHMARK_TABLES):
+            for table in getattr(tables, name)():
+                _print(table, options.split)
+        for key, values in sweeps:
+            _print(tables.sweep(key, values), options.split)
+
+
+def _print(table: Table, split: str) -> None:
+    print(f"{table[0]} [{split}]\n{format_table(table[1])}\n", flush=True)

@@ -1,0 +1,54 @@
+"""What the commands share: their config, and tables on stdout."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from spherere.config import Config
+from spherere.settings import load_config, parse_assignments
+
+
+def config_from(options: argparse.Namespace, base: Config | None = None) -> Config:
+    given = vars(options)
+    settings = parse_assignments(given.get("set", []))
+    settings |= {
+        key.removeprefix("config."): value
+        for key, value in given.items()
+        if key.startswith("config.")
+    }
+    return load_config(given.get("preset"), given.get("config"), settings, base)
+
+
+def format_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
+    """The first `left` columns are aligned left and the rest right."""
+
+    def text(cell: Any) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.3f}"
+        # A term must not move a terminal's cursor.
+        return (
+            f"{cell:,}"
+            if isinstance(cell, int)
+            else "".join(c if c.isprintable() else " " for c in str(cell))
+        )
+
+    cells = [list(map(text, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if at < left else cell.rjust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )
+
+
+def format_scores(scores: dict[str, Any], total: str = "weighted") -> str:
+    columns = ("precision", "recall", "f1", "support")
+    rows = [*scores["relations"].items(), (total, scores)]
+    return format_table(
+        [
+            ("relation", *columns),
+            *((name, *(row[column] for column in columns)) for name, row in rows),
+        ]
+    )

@@ -1,0 +1,325 @@
+"""Every setting, with its bounds and its help text. The defaults are the preset `default`."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+PRESETS = ("default", "paper", "accurate")
+
+
+def _split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    @field_validator("encoding", check_fields=False)
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return name and codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"there is no encoding {name!r}") from None
+
+
+class Input(Section):
+    columns: Annotated[
+        tuple[Literal["subject", "object", "relation", "_"], ...] | None,
+        BeforeValidator(_split_commas),
+    ] = None
+    """The file's columns in order, with _ for one to skip. Unset: by the header, or the usual order."""
+    header: bool | None = None
+    """Whether files have a header. Unset: recognised by its column names."""
+    encoding: str | None = None
+    """The encoding of text files. Unset: detected."""
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """What separates cells. Unset: a tab, semicolon, comma or bar, whichever fits."""
+    sheet: str | None = None
+    """The workbook's sheet. Unset: the only one that holds pairs."""
+    strip_suffix: bool = False
+    """Look up dog-n and dog.n.01 as dog. Output keeps the suffix."""
+
+    @field_validator("columns")
+    @classmethod
+    def _each_role_once(cls, columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if columns is None:
+            return None
+        if (
+            columns.count("subject") != 1
+            or columns.count("object") != 1
+            or columns.count("relation") > 1
+        ):
+            raise ValueError("name subject and object once each, and relation at most once")
+        return columns
+
+
+class Relation(Section):
+    direction: Literal["symmetric", "narrow_first", "broad_first"] | None = None
+    """(dog, animal) is narrow_first; (animal, dog) and the part (dog, paw) are broad_first."""
+    skos: str | None = None
+    """The property that `export` writes: broader, related, altLabel, none, or a full IRI."""
+
+
+class Terms(Section):
+    vectors: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = Field(
+        (
+            "sentence-transformers/all-mpnet-base-v2",
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            "intfloat/e5-small-v2",
+        ),
+        min_length=1,
+    )
+    """Vector files or Hugging Face models. Several are joined."""
+    dimension: int = Field(256, ge=2)
+    """d: the principal components that are kept of the joined, centred vectors."""
+    encoding: str = "utf-8"
+    """The encoding of a vector file's words."""
+    language: str = "en"
+    """Which language to read from a file with Numberbatch's /c/en/ keys."""
+    min_coverage: float = Field(0.3, ge=0, le=1)
+    """Stop if a smaller share of the terms has a vector."""
+
+
+class Projection(Section):
+    ridge: float = Field(1.0, gt=0)
+    """μ in Eq. (1)."""
+
+
+class Features(Section):
+    interactions: bool = True
+    """Cosines, neighbour ranks and the gap between the two term vectors."""
+    spelling: bool = True
+    """Shared head words, affixes and character trigrams."""
+    evidence: bool = True
+    """Each term's labelled pairs, the reverse pair's label and two-step paths."""
+    votes: bool = True
+    """Votes of the labelled terms and pairs nearby."""
+
+
+class Training(Section):
+    hidden: int = Field(128, ge=0)
+    """Units in a hidden layer; 0 gives logistic regression."""
+    layers: int = Field(1, ge=1)
+    """Hidden layers."""
+    epochs: int = Field(10, ge=1)
+    """Passes over the labelled pairs, within the two bounds on steps."""
+    min_steps: int = Field(200, ge=1)
+    """A small set is passed over until this many steps are done."""
+    max_steps: int = Field(8000, ge=1)
+    """A large set stops after this many steps."""
+    batch: int = Field(256, ge=1)
+    """Pairs per step, over all workers."""
+    rate: float = Field(0.003, gt=0)
+    """AdamW's peak learning rate."""
+    weight_decay: float = Field(0.5, ge=0)
+    """AdamW's weight decay."""
+    dropout: float = Field(0.4, ge=0, lt=1)
+    """Dropout on the hidden units."""
+    term_dropout: float = Field(0.35, ge=0, lt=1)
+    """Dropout on the term vectors."""
+    projection_scale: float = Field(0.4, ge=0)
+    """The scale of the projection features F among the inputs; 0 leaves them out."""
+
+
+class Prior(Training):
+    folds: int = Field(4, ge=1, le=20)
+    """Networks, each blind to one fold of the pairs. With 1, labelled pairs' priors are in-sample."""
+    gap_scale: float = Field(0.3, ge=0)
+    """The scale of |x - y| among the inputs, when `features.interactions` is on."""
+    hide_terms: float = Field(0.2, ge=0, lt=0.5)
+    """How often training hides a term's evidence, so that the prior copes with unseen terms."""
+
+
+class Classifier(Training):
+    hidden: int = Field(64, ge=0)
+    """Units in a hidden layer; 0 gives logistic regression."""
+    epochs: int = Field(4, ge=1)
+    """Passes over the labelled pairs, within the two bounds on steps."""
+    max_steps: int = Field(2000, ge=1)
+    """A large set stops after this many steps."""
+    batch: int = Field(512, ge=1)
+    """Pairs per step, over all workers."""
+    projection_scale: float = Field(0.0, ge=0)
+    """The scale of the projection features F among the inputs; 0 leaves them out."""
+    vectors: bool = True
+    """Whether the SphereRE vector is an input."""
+    on_prior: bool = True
+    """Learn a correction to the prior, not the labels from nothing."""
+
+
+class Walks(Section):
+    sampler: Literal["stratified", "minibatch"] = "stratified"
+    """minibatch is Eq. (3) as published; stratified keeps small relations from draining."""
+    count: int | None = Field(None, ge=1)
+    """Walks from random pairs: the paper's iterations. Unset: one from every pair."""
+    length: int = Field(25, ge=2)
+    """|S|: pairs in a walk."""
+    minibatch: int = Field(20, ge=1)
+    """|D_mini|: candidates per step."""
+    gamma: float = Field(2.0, gt=0)
+    """γ: the boost of unlabelled candidates."""
+    sample: int = Field(30_000, ge=100)
+    """The most pairs, labelled and unlabelled, whose vectors are learnt jointly."""
+
+
+class SkipGram(Section):
+    dimension: int = Field(64, ge=2)
+    """d_r: the length of a SphereRE vector."""
+    window: int = Field(3, ge=1, le=24)
+    """l: contexts on each side."""
+    taper: bool = True
+    """Weigh near contexts more, as word2vec does."""
+    negatives: int = Field(5, ge=1)
+    """Negative samples per context."""
+    epochs: int = Field(1, ge=1)
+    """Passes over the walks."""
+    rate: float = Field(0.025, gt=0)
+    """The first learning rate, which falls linearly."""
+
+
+class Placement(Section):
+    way: Literal["fold_in", "walks"] = "fold_in"
+    """How a pair gets its vector: a weighted mean of the anchors', or walks inside its block."""
+    anchors: int = Field(50, ge=2)
+    """Labelled pairs per relation whose vectors are frozen in the model."""
+    keep_joint: bool = False
+    """Pairs of the sample keep their jointly learnt vectors, which encode a labelled pair's label."""
+
+
+class Encoder(Section):
+    model: str | None = None
+    """A Hugging Face masked language model to fine-tune on pairs. Unset: none."""
+    template: str = " {subject} {mask} {object}"
+    """The text that the encoder reads."""
+    epochs: float = Field(6, gt=0)
+    """Passes over the labelled pairs, within `max_steps`."""
+    max_steps: int = Field(4000, ge=1)
+    """The most steps."""
+    batch: int = Field(24, ge=1)
+    """Pairs per step, over all workers."""
+    rate: float = Field(5e-5, gt=0)
+    """AdamW's peak learning rate."""
+    frozen: float = Field(0.1, ge=0, lt=1)
+    """The share of the layers, from the bottom, that is not trained."""
+    dropout: float = Field(0.05, ge=0, lt=1)
+    """Dropout on the encoder's hidden states."""
+    sure_above: float = Field(0.99, gt=0, le=1)
+    """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""
+
+    @field_validator("template")
+    @classmethod
+    def _has_places(cls, template: str) -> str:
+        if any(template.count(place) != 1 for place in ("{subject}", "{object}", "{mask}")):
+            raise ValueError("must hold {subject}, {object} and {mask} once each")
+        return template
+
+
+class Decision(Section):
+    calibrate: bool = True
+    """Fit the probabilities, and the rule for the unrelated class, to held-out pairs."""
+    min_confidence: float = Field(0, ge=0, le=1)
+    """A pair with a lower confidence is marked undecided."""
+    unrelated_share: float | None = Field(None, gt=0, lt=1)
+    """The share of unrelated pairs expected in the collection. Unset: as in training."""
+
+
+class Discovery(Section):
+    candidates: int = Field(50, ge=5, le=1000)
+    """Candidates per new term."""
+    min_confidence: float = Field(0.05, ge=0, le=1)
+    """A less likely relation is not written."""
+    good_confidence: float = Field(0.5, ge=0, le=1)
+    """A term with nothing this likely is listed as having no good suggestion."""
+
+
+class Job(Section):
+    collective: Literal["horovod", "torch"] = "horovod"
+    """What several workers talk through: Horovod or torch.distributed."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """auto takes the GPU that Spark assigns, or in local mode any GPU."""
+    block_pairs: int = Field(100_000, ge=10)
+    """Pairs in a block: one task, and one file of predictions."""
+    memory_mb: int = Field(512, ge=16)
+    """What a task's working arrays may take. It sizes batches and the sample."""
+    checkpoint_seconds: float = Field(120, ge=0)
+    """How often training saves its state."""
+    wait_seconds: float = Field(30, gt=0)
+    """How long to wait for a cluster's executors before giving up."""
+    cache: str | None = None
+    """The local folder for computed and converted term vectors. Unset: ~/.cache/spherere."""
+
+
+class Config(Section):
+    seed: int = Field(0, ge=0)
+    """The same seed and number of workers give the same predictions on a CPU."""
+    workers: int = Field(1, ge=1)
+    """Ranks that train together."""
+    unrelated: str | None = None
+    """The label of unrelated pairs. Unset: random, false, none, unrelated or negative."""
+    held_out: float = Field(0.1, gt=0, le=0.5)
+    """The share of the labelled pairs that is held out when no validation set is given."""
+    relations: dict[str, Relation] = Field(default_factory=dict)
+    """What `prepare`, `discover` and `export` need to know of each relation, by its label."""
+    input: Input = Input()
+    terms: Terms = Terms()
+    projection: Projection = Projection()
+    features: Features = Features()
+    prior: Prior = Prior()
+    walks: Walks = Walks()
+    skipgram: SkipGram = SkipGram()
+    placement: Placement = Placement()
+    classifier: Classifier = Classifier()
+    encoder: Encoder = Encoder()
+    decision: Decision = Decision()
+    discovery: Discovery = Discovery()
+    job: Job = Job()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        inputs = self.classifier
+        if not (inputs.vectors or inputs.on_prior or inputs.projection_scale):
+            raise ValueError(
+                "the classifier has no input: turn on vectors, on_prior or projection_scale"
+            )
+        if inputs.on_prior and self.prior.folds == 1:
+            raise ValueError(
+                "classifier.on_prior needs out-of-fold priors: set prior.folds above 1"
+            )
+        if self.decision.calibrate and (self.prior.folds == 1 or self.placement.keep_joint):
+            raise ValueError(
+                "decision.calibrate needs prior.folds above 1 and placement.keep_joint off"
+            )
+        if self.encoder.model and not self.decision.calibrate:
+            raise ValueError(
+                "an encoder is fused on held-out pairs, so it needs decision.calibrate"
+            )
+        if self.placement.keep_joint and self.placement.way != "walks":
+            raise ValueError("placement.keep_joint needs placement.way=walks")
+        return self
+
+
+def flat_settings(config: Config) -> dict[str, Any]:
+    """Every setting's value by its dotted name."""
+    flat: dict[str, Any] = {}
+    for name, value in config:
+        flat |= (
+            {f"{name}.{key}": inner for key, inner in value}
+            if isinstance(value, Section)
+            else {name: value}
+        )
+    return flat

@@ -1,0 +1,1 @@
+"""Scores, retrieval, baselines and the report."""

@@ -1,0 +1,2 @@
+def write_report(metrics, sample, model, file):
+    file.write_bytes(b"")

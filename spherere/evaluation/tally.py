@@ -1,0 +1,101 @@
+"""Counts over a block's answers, which add up over blocks, files and runs."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from spherere.evaluation.scores import (
+    calibration_bins,
+    calibration_error,
+    score_confusion,
+    score_relations,
+)
+from spherere.inference.predictor import Answers
+from spherere.method.arrays import Array
+from spherere.storage.labelled import Labels
+
+Tally = Counter[str]
+
+_GROUPS = ("both_seen", "one_unseen", "both_unseen")
+
+
+def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
+    """`gold` is -1 where a row has no label, or one that training lacked."""
+    relations = answers.probabilities.shape[1]
+    tally = Counter(
+        pairs=len(gold),
+        undecided=int(answers.undecided.sum()),
+        missing_vector=int(answers.missing_vector.sum()),
+        unseen_terms=int(answers.unseen_terms.sum(dtype=np.int64)),
+    )
+    tally.update(
+        {f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))}
+    )
+    truth = np.where(gold < 0, relations, gold)[has_label]  # a strange label is a class of its own
+    shape = (len(_GROUPS), relations + 1, relations + 1)
+    cells = np.ravel_multi_index(
+        (answers.unseen_terms[has_label], truth, answers.relations[has_label]), shape
+    )
+    tally.update(
+        {
+            f"cell {cell}": int(count)
+            for cell, count in zip(*np.unique(cells, return_counts=True), strict=True)
+        }
+    )
+    bins = calibration_bins(answers.confidence[has_label], answers.relations[has_label] == truth)
+    tally.update({f"bin {at}": value for at, value in enumerate(bins.ravel().tolist()) if value})
+    return tally
+
+
+def add_up(tallies: Iterable[dict[str, Any]]) -> Tally:
+    total: Tally = Counter()
+    for tally in tallies:
+        total.update(tally)
+    return total
+
+
+def _array(tally: Tally, name: str, shape: tuple[int, ...]) -> Array:
+    array = np.zeros(shape)
+    for key, value in tally.items():
+        if key.startswith(f"{name} "):
+            array.flat[int(key.split()[1])] = value
+    return array
+
+
+def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
+    """The collection's part of `metrics.json`."""
+    relations, count = list(labels.relations), len(labels.relations)
+    summary: dict[str, Any] = {
+        "pairs": tally["pairs"],
+        "predicted": {relation: tally[f"predicted {at}"] for at, relation in enumerate(relations)},
+        "undecided": tally["undecided"],
+        "missing_vector": tally["missing_vector"],
+        "unseen_term_share": tally["unseen_terms"] / max(2 * tally["pairs"], 1),
+    }
+    groups = _array(tally, "cell", (len(_GROUPS), count + 1, count + 1)).astype(np.int64)
+    if not groups.any():
+        return summary
+    if groups[:, count].any():
+        relations.append("(not in training)")
+    groups = groups[:, : len(relations), : len(relations)]
+    confusion, bins = (
+        groups.sum(axis=0),
+        _array(tally, "bin", calibration_bins(np.zeros(0), np.zeros(0)).shape),
+    )
+    scores = score_relations(confusion, relations, labels.unrelated)
+    majority = np.zeros_like(confusion)
+    majority[:, confusion.sum(axis=1).argmax()] = confusion.sum(axis=1)
+    scores |= {
+        "majority_f1": score_confusion(majority, relations)["f1"],
+        "by_terms": {
+            name: score_confusion(group, relations)
+            for name, group in zip(_GROUPS, groups, strict=True)
+            if group.any()
+        },
+        "confusion": confusion.tolist(),
+        "calibration_error": calibration_error(bins),
+        "calibration_bins": bins.tolist(),
+    }
+    return summary | {"scores": scores}

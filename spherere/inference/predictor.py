@@ -1,0 +1,167 @@
+"""A model's answer for a batch of pairs: prior, SphereRE vector, classifier, encoder, decision."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from spherere.inference.encoder import load_encoder
+from spherere.inference.lexicon import Block, Lexicon, batch_size
+from spherere.inference.placement import Frame
+from spherere.inference.prior import PriorNetworks
+from spherere.method.arrays import Array
+from spherere.method.classifier import classifier_features
+from spherere.method.decision import blend, choose, shift_unrelated
+from spherere.method.features import Pairs, pair_features
+from spherere.method.network import Weights, as_weights, log_probabilities, network_inputs
+from spherere.storage.model import ModelFiles
+from spherere.storage.shards import Shards
+
+_BLIND_TRUST = 0.02  # how much of its opinion the model keeps for a term that has no vector
+
+
+class Answers(NamedTuple):
+    relations: Array
+    probabilities: Array
+    undecided: Array
+    missing_vector: Array
+    unseen_terms: Array
+    vectors: Array
+    prior: Array
+
+    @property
+    def confidence(self) -> Array:
+        return np.take_along_axis(self.probabilities, self.relations[:, None], axis=1)[:, 0]
+
+
+class Placed(NamedTuple):
+    """A block's priors and vectors, where walks have made them beforehand."""
+
+    log_prior: Array
+    vectors: Array
+
+
+@dataclass(frozen=True)
+class Predictor:
+    model: ModelFiles
+    device: str = "cpu"
+    memory_mb: int = 512
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.model.parts["space"], self.model.parts["graph"])
+
+    @cached_property
+    def known_terms(self) -> Shards:
+        return self.model.known_terms()
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame(self.model.parts["projections"], self.model.parts["anchors"])
+
+    @cached_property
+    def batch(self) -> int:
+        return batch_size(
+            self.memory_mb, len(self.model.relations), self.lexicon.space.basis.shape[1]
+        )
+
+    @cached_property
+    def _prior(self) -> PriorNetworks:
+        return PriorNetworks(self.model.parts["prior"].read_arrays(), self.device)
+
+    @cached_property
+    def _classifier(self) -> Weights:
+        return as_weights(self.model.parts["classifier"].read_arrays(), self.device)
+
+    @cached_property
+    def _decision(self) -> dict[str, Array]:
+        return self.model.parts["decision"].read_arrays()
+
+    def log_prior(self, pairs: Pairs) -> Array:
+        features, _ = pair_features(self.lexicon.knowledge, pairs, self.model.config.features)
+        return self._prior(pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen)
+
+    def block_log_prior(self, block: Block, rows: Array | None = None) -> Array:
+        none = np.empty((0, len(self.model.relations)), np.float32)
+        return np.concatenate(
+            [none, *(self.log_prior(pairs) for _, pairs in block.batches(self.batch, rows))]
+        )
+
+    def answer(self, block: Block, placed: Placed | None = None) -> Answers:
+        config = self.model.config
+        if placed is None and config.placement.way == "walks":
+            prior = self.block_log_prior(block)
+            subjects = block.subject_vectors(np.arange(len(block)))
+            placed = Placed(
+                prior,
+                self.frame.walk(
+                    subjects, np.exp(prior), config.walks, config.skipgram, config.seed, self.device
+                ),
+            )
+        parts = [
+            self._answer(pairs, placed and Placed(placed.log_prior[rows], placed.vectors[rows]))
+            for rows, pairs in block.batches(self.batch)
+        ]
+        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _answer(self, pairs: Pairs, placed: Placed | None) -> Answers:
+        config, terms, decision = self.model.config, pairs.terms, self._decision
+        if placed is None:
+            prior = self.log_prior(pairs)
+            vectors = self.frame.fold_in(terms.vectors, pairs.subjects, np.exp(prior), pairs.keys)
+        else:
+            prior, vectors = placed
+        dense, offset = classifier_features(config.classifier, prior, vectors, pairs.seen)
+        inputs = network_inputs(terms.vectors, pairs.subjects, pairs.objects, dense, self.device)
+        beliefs = blend(
+            decision["calibration"], [log_probabilities(self._classifier, inputs, offset)]
+        )
+        if "encoder" in self.model.parts:
+            unsure = self._consult_encoder(pairs, beliefs)
+            if placed is None and len(unsure):  # the fused belief is the better prior
+                vectors[unsure] = self.frame.fold_in(
+                    terms.vectors,
+                    pairs.subjects[unsure],
+                    np.exp(beliefs[unsure]),
+                    pairs.keys[unsure],
+                )
+        unrelated, expected = self.model.unrelated, config.decision.unrelated_share
+        if expected is not None and unrelated is not None:
+            beliefs = shift_unrelated(
+                beliefs, unrelated, float(decision["unrelated_share"]), expected
+            )
+        relations = choose(beliefs, unrelated, float(decision["margin"]))
+        probabilities = np.exp(beliefs)
+        missing = ~(terms.found[pairs.subjects] & terms.found[pairs.objects])
+        probabilities[missing] = (
+            _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
+        )
+        answers = Answers(
+            relations,
+            probabilities,
+            missing,
+            missing,
+            (~pairs.seen).sum(axis=1, dtype=np.int8),
+            vectors,
+            np.exp(prior),
+        )
+        return answers._replace(
+            undecided=missing | (answers.confidence < config.decision.min_confidence)
+        )
+
+    def _consult_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
+        """Fuse the encoder's opinion into `beliefs`, for the pairs in doubt, whose rows it returns."""
+        settings, texts = self.model.config.encoder, pairs.terms.texts
+        unsure = unsure_rows(beliefs, settings.sure_above)
+        if len(unsure):
+            encoder = load_encoder(self.model.parts["encoder"], settings.template, self.device)
+            opinion = encoder.log_probabilities(
+                [(texts[pairs.subjects[row]], texts[pairs.objects[row]]) for row in unsure]
+            )
+            beliefs[unsure] = blend(self._decision["fusion"], [beliefs[unsure], opinion])
+        return unsure
+
+
+def unsure_rows(log_probabilities: Array, sure_above: float) -> Array:
+    return np.flatnonzero(log_probabilities.max(axis=1) <= np.log(sure_above))

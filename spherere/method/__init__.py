@@ -1,0 +1,1 @@
+"""The mathematics, on arrays. Nothing here knows of Spark, Horovod or storage."""

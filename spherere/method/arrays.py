@@ -1,0 +1,60 @@
+"""Array types and the few helpers that every kernel shares."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length one, as float32. A zero row stays zero."""
+    vectors = vectors.astype(np.float32, copy=False)
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
+    scaled: Array = vectors / np.maximum(lengths, np.float32(1e-12))
+    return scaled
+
+
+def keyed_rng(seed: int, stage: str, *indices: int) -> np.random.Generator:
+    """Randomness keyed on (seed, stage, block, step), so that a retry repeats exactly."""
+    return np.random.default_rng([seed, zlib.crc32(stage.encode()), *indices])
+
+
+def scramble(keys: Array, salt: int) -> Array:
+    """Mix uint64 keys with a salt into uniform ones (the SplitMix64 finaliser)."""
+    mixed = keys + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    scrambled: Array = mixed ^ (mixed >> np.uint64(31))
+    return scrambled
+
+
+def pair_keys(subject_keys: Array, object_keys: Array) -> Array:
+    """One uint64 per ordered pair, from the keys of its terms."""
+    return scramble(scramble(subject_keys, 0) ^ object_keys, 1)
+
+
+def rank_in_group(groups: Array, priority: Array) -> Array:
+    """Each item's place within its group, from 0, lowest priority first."""
+    order = np.lexsort((priority, groups))
+    ordered = groups[order]
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks
+
+
+def one_hot(relations: Array, count: int) -> Array:
+    """(n,) relation numbers as (n, count) probabilities."""
+    return np.eye(count, dtype=np.float32)[relations]
+
+
+def with_prefix(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    """The arrays whose names start with `prefix`, named without it."""
+    return {
+        name.removeprefix(prefix): array
+        for name, array in arrays.items()
+        if name.startswith(prefix)
+    }

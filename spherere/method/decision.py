@@ -1,0 +1,73 @@
+"""From logits to calibrated probabilities and a label, with settings fitted on held-out pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.optimize
+from scipy.special import log_softmax
+
+from spherere.method.arrays import Array, one_hot
+
+# A few held-out pairs should barely move the fit from where it starts.
+_WEIGHT_PULL, _BIAS_PULL = 20, 30
+_MARGINS = sorted(np.linspace(-1, 2, 31), key=abs)
+
+
+def blend(coefficients: Array, experts: Sequence[Array]) -> Array:
+    """Log probabilities from a weight per expert, followed by a bias per relation."""
+    weights, bias = np.split(coefficients, [len(experts)])
+    blended: Array = log_softmax(np.tensordot(weights, np.stack(experts), 1) + bias, axis=1)
+    return blended.astype(np.float32)
+
+
+def fit_blend(experts: Sequence[Array], relations: Array, start: Sequence[float]) -> Array:
+    """The coefficients of greatest likelihood. With one expert this is temperature scaling."""
+    count = experts[0].shape[1]
+    origin = np.concatenate([start, np.zeros(count)])
+    pull = np.repeat([_WEIGHT_PULL, _BIAS_PULL], [len(experts), count])
+    targets = one_hot(relations, count)
+
+    def loss(coefficients: Array) -> tuple[float, Array]:
+        blended = blend(coefficients, experts).astype(np.float64)
+        errors, moved = np.exp(blended) - targets, coefficients - origin
+        gradient = np.concatenate(
+            [[(errors * expert).sum() for expert in experts], errors.sum(axis=0)]
+        )
+        return (pull * moved**2).sum() / 2 - (targets * blended).sum(), gradient + pull * moved
+
+    fitted: Array = scipy.optimize.minimize(loss, origin, jac=True, method="L-BFGS-B").x
+    return fitted
+
+
+def choose(log_probabilities: Array, unrelated: int | None, margin: float) -> Array:
+    """The likeliest relation, except that the unrelated class must win by `margin` in log odds."""
+    handicap = margin * (np.arange(log_probabilities.shape[1]) == unrelated)
+    labels: Array = np.argmax(log_probabilities - handicap, axis=1)
+    return labels
+
+
+def fit_margin(log_probabilities: Array, relations: Array, unrelated: int) -> float:
+    """The margin with the best weighted F1 over the real relations.
+
+    F1 on a few hundred pairs is jagged, so the labels are mixed with the calibrated probabilities.
+    """
+    count = log_probabilities.shape[1]
+    truth = 0.25 * one_hot(relations, count) + 0.75 * np.exp(log_probabilities)
+    support = truth.sum(axis=0)
+
+    def score(margin: float) -> float:
+        chosen = one_hot(choose(log_probabilities, unrelated, margin), count)
+        f1 = 2 * (chosen * truth).sum(axis=0) / np.maximum(chosen.sum(axis=0) + support, 1e-9)
+        return float(np.delete(f1 * support, unrelated).sum())
+
+    return float(max(_MARGINS, key=score))
+
+
+def shift_unrelated(
+    log_probabilities: Array, unrelated: int, trained: float, expected: float
+) -> Array:
+    """Bayes' rule for a collection whose share of unrelated pairs differs from training's."""
+    odds = expected / (1 - expected) * (1 - trained) / trained
+    shift = np.log(odds) * (np.arange(log_probabilities.shape[1]) == unrelated)
+    shifted: Array = log_softmax(log_probabilities + shift.astype(np.float32), axis=1)
+    return shifted

@@ -1,0 +1,110 @@
+"""A masked language model that reads both terms of a pair at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from spherere.method.arrays import Array
+
+MAX_TERM_TOKENS = 24
+_PADDING, _OTHER, _FIRST, _SECOND, _MASK = range(5)
+_PLACES = {"{subject}": _FIRST, "{object}": _SECOND, "{mask}": _MASK}
+_BATCH_TOKENS = 1024
+
+Prompt = list[tuple[int, int]]  # each token's id and role
+
+
+@dataclass(frozen=True)
+class Prompter:
+    """Fills the template piece by piece, so that a term such as <mask> stays a term."""
+
+    tokenizer: Any  # a `tokenizers.Tokenizer`
+    template: str
+    special: Array  # the ids of the start, end, mask and padding tokens
+
+    def __call__(self, first: str, second: str) -> Prompt:
+        start, end, mask, _ = self.special.tolist()
+        self.tokenizer.encode_special_tokens = True
+        prompt = [(start, _OTHER)]
+        for piece in filter(None, re.split(r"(\s*\{(?:subject|object|mask)\})", self.template)):
+            place = piece.lstrip()
+            role = _PLACES.get(place, _OTHER)
+            text = piece.replace(place, {_FIRST: first, _SECOND: second}.get(role, place))
+            ids = (
+                [mask]
+                if role == _MASK
+                else self.tokenizer.encode(text, add_special_tokens=False).ids
+            )
+            prompt += [(token, role) for token in ids[:MAX_TERM_TOKENS]]
+        return [*prompt, (end, _OTHER)]
+
+
+class PairEncoder(nn.Module):
+    """Reads a pair in either order, with an output layer for each."""
+
+    def __init__(self, backbone: Any, prompter: Prompter, relations: int) -> None:
+        super().__init__()
+        backbone.pooler = None
+        self.backbone, self.prompter = backbone, prompter
+        self.head = nn.Linear(6 * backbone.config.hidden_size, 2 * relations)
+        nn.init.normal_(self.head.weight, std=0.02)
+
+    def prompt(self, pair: tuple[str, str], swapped: bool) -> Prompt:
+        return self.prompter(*pair[:: -1 if swapped else 1])
+
+    def forward(self, prompts: Sequence[Prompt], swapped: Array) -> Tensor:
+        device, longest = self.head.weight.device, max(map(len, prompts))
+        padding = [(int(self.prompter.special[3]), _PADDING)]
+        ids, roles = torch.tensor(
+            [prompt + padding * (longest - len(prompt)) for prompt in prompts], device=device
+        ).unbind(2)
+        with torch.autocast(
+            device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(device)
+        ):
+            states = self.backbone(
+                input_ids=ids, attention_mask=roles != _PADDING
+            ).last_hidden_state.float()
+        groups = torch.stack(
+            [roles != _PADDING, roles == _MASK, roles == _FIRST, roles == _SECOND], dim=1
+        ).float()
+        whole, mask, first, second = (
+            groups @ states / groups.sum(2, keepdim=True).clamp(min=1)
+        ).unbind(1)
+        # Comparing the two terms' states outright gets past the plateau that the mask alone starts on.
+        pooled = torch.cat(
+            [whole, mask, first, second, 2 * (first - second).abs(), (first * second).tanh()], dim=1
+        )
+        logits: Tensor = self.head(pooled).unflatten(1, (2, -1))[
+            np.arange(len(prompts)), swapped.astype(int)
+        ]
+        return logits
+
+    def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        """(n, |R|): the mean over both orders. Batches are of one length, and need no padding."""
+        prompts = [self.prompt(pair, swapped) for pair in pairs for swapped in (False, True)]
+        lengths = np.array([len(prompt) for prompt in prompts])
+        opinions = np.empty((len(prompts), self.head.out_features // 2), np.float32)
+        tokens = _BATCH_TOKENS * (32 if self.head.weight.is_cuda else 1)
+        for length in np.unique(lengths):
+            rows = np.flatnonzero(lengths == length)
+            for batch in np.array_split(rows, -(-len(rows) * length // tokens)):
+                with torch.inference_mode():
+                    opinions[batch] = (
+                        self([prompts[row] for row in batch], batch % 2)
+                        .log_softmax(dim=1)
+                        .cpu()
+                        .numpy()
+                    )
+        return (opinions[::2] + opinions[1::2]) / 2
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

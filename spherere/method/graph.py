@@ -1,0 +1,76 @@
+"""The labelled pairs as a typed graph over terms, laid out for `evidence`.
+
+An edge's *kind* is its relation m when it leaves a term and |R| + m when it enters one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from spherere.method.arrays import Array, rank_in_group, scramble
+
+EXAMPLES_PER_KIND = 48
+MAX_PATH_COLUMNS = 196
+
+
+class Graph(NamedTuple):
+    """Three adjacency lists in CSR form, each indexed by term."""
+
+    edge_starts: Array
+    edge_terms: Array  # sorted within a term, so that two lists can be intersected
+    edge_kinds: Array
+    example_starts: Array  # a bounded sample of each term's edges, which keeps hubs cheap
+    example_terms: Array
+    example_kinds: Array
+    count_starts: Array  # a term's number of edges per kind
+    count_kinds: Array
+    count_values: Array
+
+
+def build_graph(edges: Array, terms: int, relations: int) -> Graph:
+    """Index (n, 3) rows of subject, object and relation. A repeated row counts once."""
+    kinds = 2 * relations
+    subject, object_, relation = edges.astype(np.int64).T
+    leaving = (subject * terms + object_) * kinds + relation
+    entering = (object_ * terms + subject) * kinds + relations + relation
+    codes = np.sort(np.concatenate([leaving, entering]))
+    codes = codes[np.diff(codes, prepend=-1) > 0]
+    source, target, kind = codes // kinds // terms, codes // kinds % terms, codes % kinds
+    sampled = (
+        rank_in_group(source * kinds + kind, scramble(codes.astype(np.uint64), 0))
+        < EXAMPLES_PER_KIND
+    )
+    counts = scipy.sparse.csr_array(
+        (np.ones(len(kind), np.float32), (source, kind)), (terms, kinds)
+    )
+    bounds = np.arange(terms + 1)
+    return Graph(
+        np.searchsorted(source, bounds),
+        target.astype(np.int32),
+        kind.astype(np.int16),
+        np.searchsorted(source[sampled], bounds),
+        target[sampled].astype(np.int32),
+        kind[sampled].astype(np.int16),
+        counts.indptr.astype(np.int64),
+        counts.indices.astype(np.int16),
+        counts.data,
+    )
+
+
+def choose_path_columns(graph: Graph, relations: int) -> Array:
+    """Give a feature column to the commonest kinds of two-step path; -1 marks the rest.
+
+    Fifty relations make 10,000 kinds of path, most of which never occur.
+    """
+    kinds = 2 * relations
+    counts = scipy.sparse.csr_array(
+        (np.sqrt(graph.count_values), graph.count_kinds, graph.count_starts),
+        (len(graph.count_starts) - 1, kinds),
+    )
+    # A path's kinds are read from its two ends, so the middle term sees both reversed.
+    through_middle = np.roll((counts.T @ counts).toarray(), relations, axis=(0, 1)).ravel()
+    commonest = np.argsort(-through_middle, kind="stable")[:MAX_PATH_COLUMNS]
+    columns = np.full(kinds * kinds, -1, np.int32)
+    columns[commonest] = np.arange(len(commonest))
+    return columns.reshape(kinds, kinds)

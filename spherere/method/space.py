@@ -1,0 +1,54 @@
+"""The space of term vectors: several sources centred, joined and reduced to d dimensions.
+
+Vectors are stored as int8, a quarter of the memory for rounding of under 0.004 a component.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spherere.method.arrays import Array, unit
+
+SCALE = 127
+
+
+class Space(NamedTuple):
+    bounds: Array  # (sources + 1,): where each source's columns start
+    centre: Array
+    basis: Array  # (all sources' columns, d): the principal components
+
+
+def fit_space(sources: Sequence[Array], dimension: int) -> Space:
+    """`sources` holds (terms, dᵢ) raw vectors each, with a zero row where one lacks a term."""
+    bounds = np.cumsum([0, *(source.shape[1] for source in sources)])
+    centres = [unit(source).sum(axis=0) / max(source.any(axis=1).sum(), 1) for source in sources]
+    space = Space(bounds, np.concatenate(centres).astype(np.float32), np.empty(0))
+    joined = _joined(space, sources)
+    _, axes = np.linalg.eigh((joined.T @ joined).astype(np.float64))
+    return space._replace(basis=np.ascontiguousarray(axes[:, ::-1][:, :dimension], np.float32))
+
+
+def _joined(space: Space, sources: Sequence[Array]) -> Array:
+    centres = np.split(space.centre, space.bounds[1:-1])
+    return np.hstack([
+        unit(unit(source) - centre) * source.any(axis=1, keepdims=True)
+        for source, centre in zip(sources, centres, strict=True)
+    ])  # fmt: skip
+
+
+def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
+    """Per term: its vector, each source's own, each source's log length, and whether it has any."""
+    joined = _joined(space, sources)
+    lengths = np.stack([np.linalg.norm(source.astype(np.float32), axis=1) for source in sources], 1)
+    return {
+        "vectors": _quantised(unit(joined @ space.basis)),
+        "sources": _quantised(joined),
+        "log_lengths": np.log(np.where(lengths > 0, lengths, 1)),
+        "found": lengths.any(axis=1),
+    }
+
+
+def _quantised(vectors: Array) -> Array:
+    rounded: Array = np.rint(vectors * SCALE).astype(np.int8)
+    return rounded

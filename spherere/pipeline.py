@@ -1,0 +1,173 @@
+"""The two jobs as functions. What can be checked without Spark is checked here, before it starts."""
+
+import importlib.util
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from spherere.config import Config
+from spherere.errors import InputError
+from spherere.storage.labelled import find_labels, require_two_classes
+from spherere.storage.location import Location, digest
+from spherere.storage.model import MANIFEST, ModelFiles
+from spherere.storage.output import SUMMARY_FILES, OutputFolder
+from spherere.storage.pairs import PairFile, check_head, list_files
+from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
+from spherere.storage.predictions import export_tsv
+from spherere.storage.vectors import resolve_sources
+
+if TYPE_CHECKING:
+    from spherere.spark.runner import Runner
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_HEADS_CHECKED = 20
+
+log = logging.getLogger(__name__)
+
+
+def as_urls(paths: Paths | None) -> list[str]:
+    return [
+        os.fspath(path)
+        for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or [])
+    ]
+
+
+@contextmanager
+def spark_runner(output: OutputFolder, config: Config, master: str | None) -> Iterator["Runner"]:
+    from spherere.spark.session import spark_context
+
+    with spark_context(config, master, preload="spherere.spark.jobs") as context:
+        from spherere.spark.runner import Runner
+
+        yield Runner(context, output.work, config.job)
+
+
+def _check_heads(
+    files: Sequence[PairFile], config: Config, *, labelled: bool, may_be_empty: bool = False
+) -> int:
+    """How many pairs the first files' heads hold."""
+    heads = [
+        check_head(file.location, config.input, labelled=labelled)
+        for file in files[:_HEADS_CHECKED]
+    ]
+    count = sum(len(head) for head in heads if head is not None)
+    if files and not count and len(files) <= _HEADS_CHECKED and not may_be_empty:
+        raise no_pairs(files)
+    return count
+
+
+def check_training(files: Sequence[PairFile], config: Config) -> None:
+    if _check_heads(files, config, labelled=True) < HEAD_PAIRS and len(files) <= _HEADS_CHECKED:
+        table = read_files(files, config.input, labelled=True)  # the head is all there is
+        require_two_classes(table, find_labels(table, config.unrelated, config.input))
+
+
+def _tsv_target(
+    tsv: "str | os.PathLike[str] | None", inputs: Sequence[PairFile]
+) -> Location | None:
+    if tsv is None:
+        return None
+    target = Location.of("/dev/stdout" if tsv == "-" else tsv)
+    taken = {os.path.realpath(file.location.url) for file in inputs}
+    if os.path.realpath(target.url) in taken or os.path.isdir(target.url):
+        raise InputError(f"--tsv {target}: is a folder or one of the input files. Name a new file.")
+    return target
+
+
+def run(
+    train: Paths,
+    pairs: Paths,
+    output: "str | os.PathLike[str]",
+    config: Config | None = None,
+    *,
+    validation: Paths | None = None,
+    tsv: "str | os.PathLike[str] | None" = None,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Fit a model to `train` and apply it to `pairs`. Returns what `metrics.json` holds."""
+    config, folder = config or Config(), OutputFolder(Location.of(output))
+    train_files, validation_files, pair_files = (
+        list_files(as_urls(paths), folder.root) for paths in (train, validation, pairs)
+    )
+    check_training(train_files, config)
+    _check_heads(validation_files, config, labelled=True)
+    _check_heads(pair_files, config, labelled=False)
+    target = _tsv_target(tsv, [*train_files, *validation_files, *pair_files])
+    check_collective(config)
+    sources, encoder = resolve_sources(config)
+    config = config.model_copy(
+        update={
+            "terms": config.terms.model_copy(
+                update={"vectors": tuple(source.name for source in sources)}
+            )
+        }
+    )
+    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"]):
+        with spark_runner(folder, config, master) as runner:
+            from spherere.spark import jobs
+
+            metrics = jobs.run(
+                runner,
+                folder,
+                config,
+                jobs.RunInputs(train_files, validation_files, pair_files, sources, encoder),
+            )
+        if target:
+            export_tsv(folder, target)
+    return metrics
+
+
+def predict(
+    model: ModelFiles,
+    pairs: Paths,
+    output: "str | os.PathLike[str]",
+    config: Config | None = None,
+    *,
+    tsv: "str | os.PathLike[str] | None" = None,
+    master: str | None = None,
+    write_vectors: bool = False,
+) -> dict[str, Any]:
+    """Apply a saved model to the files of `pairs` that it has not scored into `output` already."""
+    config, folder = config or model.config, OutputFolder(Location.of(output))
+    model = model.with_settings(config)
+    files = list_files(as_urls(pairs), folder.root)
+    target = _tsv_target(tsv, files)
+    record = {
+        "job": "predict",
+        "model": str(model.folder),
+        "vectors": write_vectors,
+        "settings": digest([model.identity, config.input.model_dump(), write_vectors]),
+    }
+    with folder.in_use(SUMMARY_FILES):
+        before = folder.manifest()
+        if before.get("job") == "run":
+            raise InputError(
+                f"{folder.root}: holds a run's model and results, which would be lost. Use another --output."
+            )
+        kept = (
+            folder.unchanged_inputs(files) if before.get("settings") == record["settings"] else {}
+        )
+        fresh = [file for file in files if str(file) not in kept]
+        _check_heads(fresh, config, labelled=False, may_be_empty=bool(kept))
+        with spark_runner(folder, config, master) as runner:
+            from spherere.spark import jobs
+
+            metrics = jobs.predict(runner, folder, config, model, files, record, kept)
+        if target:
+            export_tsv(folder, target)
+    return metrics
+
+
+def check_collective(config: Config) -> None:
+    if (
+        config.workers > 1
+        and config.job.collective == "horovod"
+        and not importlib.util.find_spec("horovod")
+    ):
+        raise InputError(
+            "Several workers need Horovod, which is not installed. Build it with "
+            "`spherere build-horovod`, or use --set job.collective=torch."
+        )

@@ -1,0 +1,1 @@
+# Every default in spherere/config.py.

@@ -1,0 +1,26 @@
+# SphereRE as published (Wang, He and Zhou, ACL 2019), faults included. docs/method.md lists what
+# the paper leaves open. Its F1 with fastText: K&H+N .990, BLESS .938, ROOT09 .861, EVALution .620.
+terms:
+  vectors: sentence-transformers/all-mpnet-base-v2
+  dimension: 300
+projection: {ridge: 0.001}
+features: {interactions: false, spelling: false, evidence: false, votes: false}
+prior:
+  folds: 1
+  hidden: 0
+  epochs: 20
+  rate: 0.01
+  weight_decay: 0.01
+  term_dropout: 0
+  projection_scale: 0.3
+walks: {sampler: minibatch, count: 500, length: 100, minibatch: 20, gamma: 2, sample: 100000}
+skipgram: {dimension: 300, window: 3, taper: false, epochs: 5}
+placement: {way: walks, keep_joint: true}
+classifier:
+  hidden: 300
+  epochs: 15
+  max_steps: 8000
+  batch: 256
+  projection_scale: 0.4
+  on_prior: false
+decision: {calibrate: false}

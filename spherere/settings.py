@@ -1,0 +1,123 @@
+"""Builds a `Config` from a preset, a YAML file and `--set`, in that order."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from spherere.config import PRESETS, Config, flat_settings
+from spherere.errors import InputError
+from spherere.storage.location import Location, redact
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for pydantic to type, so the label `false` or `no` stays a label."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
+        for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for place, (key, _) in enumerate(node.value):
+            if key.value in keys[:place]:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value} is set twice", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def load_config(
+    preset: str | None = None,
+    file: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    base: Config | None = None,
+) -> Config:
+    """`settings` has dotted keys. With `base`, a saved model's config, no preset is read."""
+    from_file = _read_file(Location.of(file)) if file else {}
+    named = from_file.pop("preset", "default")
+    values = base.model_dump() if base else _read_preset(preset or named)
+    values = _merged(values, from_file)
+    for key, value in (settings or {}).items():
+        values = _merged(values, {key: value})
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(map(_describe, error.errors()))) from None
+
+
+def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
+    """`--set key=value` options as a mapping."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: write it as key=value, such as walks.gamma=3.")
+        is_yaml = (
+            value == "null" or value.startswith("[") or (value.startswith("{") and ": " in value)
+        )
+        settings[key.strip()] = _parse(value, f"--set {key}") if is_yaml else value
+    return settings
+
+
+def dump_config(config: Config) -> str:
+    return redact(
+        yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+    )
+
+
+def _parse(text: str | bytes, source: object) -> Any:
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source}: is not valid YAML: {error}") from None
+
+
+def _read_file(location: Location) -> dict[str, Any]:
+    try:
+        values = _parse(location.read_bytes(), location) or {}
+    except OSError as error:
+        raise InputError(
+            f"{location}: cannot be read ({error.strerror or 'no such file'})."
+        ) from None
+    if not isinstance(values, dict):
+        raise InputError(f"{location}: must hold settings as `key: value`.")
+    return values
+
+
+def _read_preset(name: str) -> dict[str, Any]:
+    if name not in PRESETS:
+        raise InputError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
+    return (
+        _parse(resources.files("spherere").joinpath("presets", f"{name}.yaml").read_bytes(), name)
+        or {}
+    )
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        name, dot, rest = str(key).partition(".")
+        if dot:
+            key, value = name, {rest: value}
+        if isinstance(value, Mapping):
+            inner = merged.get(key)
+            merged[key] = _merged(inner if isinstance(inner, Mapping) else {}, value)
+        elif value is not None or not isinstance(
+            getattr(Config(), str(key), None), BaseModel | dict
+        ):
+            merged[key] = value  # a section with nothing under it changes nothing
+    return merged
+
+
+def _describe(error: Any) -> str:
+    key = ".".join(str(part) for part in error["loc"] if not isinstance(part, int))
+    if error["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(key, flat_settings(Config()), n=1)
+        return f"Unknown setting {key}." + (f" Did you mean {close[0]}?" if close else "")
+    message = error["msg"].removeprefix("Value error, ")
+    return f"Setting {key}={error['input']}: {message}." if key else f"Settings: {message}."

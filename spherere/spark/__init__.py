@@ -1,0 +1,1 @@
+"""The job as Spark stages. Only this package imports pyspark."""

@@ -1,0 +1,47 @@
+"""Fine-tunes the pair encoder, and asks it about the held-out pairs."""
+
+import numpy as np
+
+from spherere.config import Encoder
+from spherere.inference.encoder import load_encoder, save_encoder
+from spherere.inference.predictor import unsure_rows
+from spherere.spark.runner import Stats
+from spherere.spark.stages.labelled import Labelled
+from spherere.spark.task import Task
+from spherere.storage.location import Location
+from spherere.storage.vectors import Source
+from spherere.training.encoder import fine_tune, pretrained_encoder
+
+
+def train_encoder(
+    task: Task, labelled: Labelled, priors: Location, source: Source, settings: Encoder, seed: int
+) -> Stats:
+    rows = labelled.taught
+    confidence = np.exp(priors.read_arrays()["log_prior"][rows].max(axis=1))
+    encoder = pretrained_encoder(source.folder.local_folder(), settings, labelled.relations, seed)
+    stats = fine_tune(
+        encoder,
+        lambda row: labelled.texts(rows[row]),
+        labelled["relations"][rows],
+        confidence,
+        settings,
+        seed,
+        task.training(),
+    )
+    if task.collective.rank == 0:
+        save_encoder(encoder, task.output)
+    return stats
+
+
+def ask_encoder(
+    task: Task, labelled: Labelled, calibration: Location, encoder: Location, settings: Encoder
+) -> Stats:
+    held = calibration.read_arrays()
+    rows = np.array_split(
+        held["rows"][unsure_rows(held["beliefs"], settings.sure_above)], task.blocks
+    )[task.block]
+    opinions = load_encoder(encoder, settings.template, task.device).log_probabilities(
+        [labelled.texts(row) for row in rows]
+    )
+    task.output.write_arrays({"opinions": opinions})
+    return {"pairs": len(rows)}

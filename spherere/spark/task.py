@@ -1,0 +1,72 @@
+"""What a stage's function is given on an executor."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from pyspark import TaskContext
+
+from spherere.config import Job
+from spherere.errors import InputError
+from spherere.storage.location import Location
+from spherere.storage.vectors import cache_folder
+from spherere.training.collective import Collective
+from spherere.training.session import TrainingSession
+
+
+def block_file(folder: Location, block: int, suffix: str = "safetensors") -> Location:
+    return folder / f"{block:05}.{suffix}"
+
+
+@dataclass
+class Task:
+    """Holds nothing that changes a result, since none of it is in the stage's fingerprint."""
+
+    block: int
+    blocks: int
+    folder: Location
+    job: Job
+    local: bool
+    collective: Collective = field(default_factory=Collective)
+
+    @property
+    def output(self) -> Location:
+        return block_file(self.folder, self.block)
+
+    @property
+    def cache(self) -> Path:
+        return cache_folder(self.job.cache)
+
+    @property
+    def device(self) -> str:
+        context = TaskContext.get()
+        assigned = context.resources().get("gpu") if context else None
+        return choose_device(
+            self.job.device, assigned.addresses if assigned else [], self.local, self.block
+        )
+
+    def training(self) -> TrainingSession:
+        """Ranks share one checkpoint; tasks that train on their own have one each."""
+        checkpoint = block_file(
+            self.folder / "_checkpoints", 0 if self.collective.size > 1 else self.block
+        )
+        return TrainingSession(
+            self.collective, self.device, checkpoint, self.job.checkpoint_seconds
+        )
+
+
+def choose_device(setting: str, assigned: list[str], local: bool, block: int) -> str:
+    """On a cluster, a GPU that Spark did not assign may be another job's."""
+    count = 0 if setting == "cpu" else torch.cuda.device_count()
+    if count and assigned:
+        # An address is the machine's number for the GPU, and a container may see only some of them.
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        return f"cuda:{visible.index(assigned[0]) if assigned[0] in visible else int(assigned[0])}"
+    if count and (local or setting == "cuda"):
+        return f"cuda:{block % count}"
+    if setting == "cuda" or (assigned and setting == "auto"):
+        raise InputError(
+            "A GPU was asked for, and torch sees none. Install a CUDA build, or set job.device=cpu."
+        )
+    return "cpu"

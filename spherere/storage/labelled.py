@@ -1,0 +1,165 @@
+"""The labelled pairs as numbers: terms, relations, folds and the held-out share."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spherere.config import Input
+from spherere.errors import InputError, counted
+from spherere.method.arrays import Array, pair_keys, scramble
+from spherere.storage.pairs import REJECTED
+from spherere.storage.pairs.layout import misplaced_relation
+from spherere.storage.terms import encode_terms, pack
+
+FOLDS = (
+    20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
+)
+MAX_RELATIONS = 200
+MAX_HELD_OUT = 20_000
+UNRELATED_NAMES = ("random", "false", "none", "unrelated", "negative")
+
+
+def label_key(label: str) -> str:
+    """Labels that differ only in case, spacing or Unicode form are one label."""
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+
+
+@dataclass(frozen=True)
+class Labels:
+    relations: tuple[str, ...]
+    unrelated: int | None
+
+    def numbers(self, labels: pa.ChunkedArray) -> Array:
+        """Each label's relation; -1 for none, or for one that is not among the relations."""
+        known: dict[str, int | None] = {
+            label_key(name): number for number, name in enumerate(self.relations)
+        }
+        known[REJECTED] = self.unrelated
+        encoded = labels.combine_chunks().dictionary_encode()
+        table = [known.get(label_key(label)) for label in encoded.dictionary.to_pylist()]
+        return np.array([*(-1 if number is None else number for number in table), -1], np.int16)[
+            encoded.indices.fill_null(-1).to_numpy()
+        ]
+
+
+def commonest_spellings(labels: Iterable[tuple[str, int]]) -> dict[str, str]:
+    """Each label's key, with the spelling that most rows use."""
+    spellings: dict[str, str] = {}
+    for label, _ in sorted(labels, key=lambda entry: (-entry[1], entry[0])):
+        spellings.setdefault(label_key(label), unicodedata.normalize("NFC", label))
+    return spellings
+
+
+def label_counts(labels: pa.ChunkedArray) -> list[tuple[str, int]]:
+    return [
+        (entry["values"], entry["counts"])
+        for entry in pc.value_counts(labels.drop_null()).to_pylist()
+    ]
+
+
+def find_labels(table: pa.Table, unrelated: str | None, settings: Input) -> Labels:
+    """The relations of a training table, sorted, and which of them means unrelated."""
+    file, counts = table["file"][0].as_py(), label_counts(table["relation"])
+    spellings = commonest_spellings(counts)
+    if not settings.columns and settings.header is None:
+        _refuse_misread(table, counts)
+    if spellings.pop(REJECTED, None) and not (unrelated or spellings.keys() & UNRELATED_NAMES):
+        spellings["unrelated"] = "unrelated"
+    if len(spellings) > MAX_RELATIONS:
+        raise InputError(
+            f"{file}: has {len(spellings):,} different relations, and the limit is {MAX_RELATIONS}. "
+            "If the relation is in another column, say so with --columns."
+        )
+    keys = sorted(spellings)
+    usual = [key for key in keys if key in UNRELATED_NAMES]
+    if unrelated is not None and label_key(unrelated) not in keys:
+        raise InputError(
+            f"--unrelated {unrelated}: {file} has no such label, only {', '.join(spellings.values())}."
+        )
+    if unrelated is None and len(usual) > 1:
+        raise InputError(
+            f"{file}: both {usual[0]} and {usual[1]} could mean unrelated. Choose with --unrelated."
+        )
+    chosen = label_key(unrelated) if unrelated is not None else next(iter(usual), None)
+    return Labels(
+        tuple(spellings[key] for key in keys), None if chosen is None else keys.index(chosen)
+    )
+
+
+def require_two_classes(table: pa.Table, labels: Labels) -> None:
+    if len(labels.relations) < 2:
+        raise InputError(
+            f"{table['file'][0]}, lines {table['line'][0]} to {table['line'][-1]}: every pair is labelled "
+            f"{labels.relations[0]}, and training needs two classes. `spherere prepare` adds unrelated pairs."
+        )
+
+
+def _refuse_misread(table: pa.Table, counts: list[tuple[str, int]]) -> None:
+    """Two mistakes of layout that only the whole file shows."""
+    first = table.slice(0, 1).to_pylist()[0]
+    if len(counts) > 2 * pc.count_distinct(table["object"]).as_py() and len(counts) > 4:
+        raise misplaced_relation(first["file"], 1, "subject,relation,object")
+    by_key: Counter[str] = Counter()
+    for label, count in counts:
+        by_key[label_key(label)] += count
+    lone = [key for key, count in by_key.items() if count == 1]
+    if first["line"] == 1 and lone == [label_key(first["relation"])] and len(table) > 20:
+        raise InputError(
+            f"{first['file']}, line 1: the label {first['relation']!r} is on no other line, so this may be "
+            "a header. Use --header yes if it is, or --header no if it is a pair."
+        )
+
+
+def encode_labelled(
+    train: pa.Table,
+    validation: pa.Table | None,
+    labels: Labels,
+    held_out: float,
+    seed: int,
+    strip_suffix: bool,
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Arrays sorted by fold and then by a hash of the pair, so that the files' order is lost."""
+    table = pa.concat_tables([train, *([validation] if validation else [])])
+    relations = labels.numbers(table["relation"])
+    if (relations < 0).any():
+        row = table.slice(int(np.argmax(relations < 0)), 1).to_pylist()[0]
+        raise InputError(
+            f"{row['file']}, line {row['line']}: no training pair has the label {row['relation']!r}."
+        )
+    texts, keys, subjects, objects = encode_terms(table["subject"], table["object"], strip_suffix)
+    pairs = pair_keys(keys[subjects], keys[objects])
+    is_validation = np.arange(len(table)) >= len(train)
+    # Folds and the held-out share go by the pair, so that its repeats stay together.
+    folds = np.where(is_validation, FOLDS, scramble(pairs, 2 * seed) % FOLDS).astype(np.int8)
+    chance = scramble(pairs, 2 * seed + 1) / 2.0**64
+    if validation:
+        held = is_validation & (chance < MAX_HELD_OUT / len(validation))
+    else:
+        held = chance < min(held_out, MAX_HELD_OUT / len(train))
+    order = np.lexsort((relations, pairs, folds))
+    columns = {
+        "subjects": subjects,
+        "objects": objects,
+        "relations": relations,
+        "pair_keys": pairs,
+        "folds": folds,
+        "held_out": held,
+    }
+    stats = {
+        "terms": len(keys),
+        "fold_sizes": np.bincount(folds, minlength=FOLDS + 1).tolist(),
+        "relation_sizes": np.bincount(
+            relations[~is_validation], minlength=len(labels.relations)
+        ).tolist(),
+        "summary": f"{counted(len(train), 'labelled pair')} of {counted(len(keys), 'term')}",
+    }
+    return {name: column[order] for name, column in columns.items()} | {
+        "keys": keys,
+        **pack("texts", texts),
+    }, stats

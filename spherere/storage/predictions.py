@@ -1,0 +1,105 @@
+"""The tables that users read: predictions, SphereRE vectors, and the TSV."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from spherere.method.arrays import Array
+from spherere.storage.location import Location
+from spherere.storage.output import OutputFolder
+
+if TYPE_CHECKING:
+    from spherere.inference.predictor import Answers
+
+
+def answer_fields(relations: Sequence[str]) -> list[pa.Field]:
+    return [
+        pa.field("relation", pa.string()),
+        pa.field("confidence", pa.float32()),
+        *(pa.field(f"p_{relation}", pa.float32()) for relation in relations),
+        pa.field("undecided", pa.bool_()),
+        pa.field("missing_vector", pa.bool_()),
+        pa.field("unseen_terms", pa.int8()),
+    ]
+
+
+def answer_table(answers: "Answers", relations: Sequence[str]) -> pa.Table:
+    columns = [
+        pa.array(relations).take(answers.relations),
+        answers.confidence,
+        *np.ascontiguousarray(answers.probabilities.T),
+        answers.undecided,
+        answers.missing_vector,
+        answers.unseen_terms,
+    ]
+    return pa.table(columns, schema=pa.schema(answer_fields(relations)))
+
+
+def vector_column(vectors: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
+
+
+def column_vectors(column: pa.ChunkedArray) -> Array:
+    vectors: Array = column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
+    return vectors
+
+
+def side_by_side(*tables: pa.Table) -> pa.Table:
+    return pa.table({name: table[name] for table in tables for name in table.column_names})
+
+
+def write_parquet(table: pa.Table, file: Location) -> None:
+    """Floats neither repeat nor compress, and trying takes most of the time."""
+    text = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    with file.create() as stream:
+        pq.write_table(
+            table,
+            stream,
+            use_dictionary=text,
+            compression=dict.fromkeys([*text, "line"], "zstd"),
+            write_statistics=[*text, "line"],
+        )
+
+
+def read_parquet(file: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    with file.open() as stream:
+        return pq.ParquetFile(stream).read(columns)
+
+
+def part_name(file: str, root: str, place: int, version: str) -> str:
+    """Sorts as the input does, and differs from any earlier version's name."""
+    readable = re.sub(r"[^\w.-]", "_", file.removeprefix(root).lstrip("/"), flags=re.ASCII)[-100:]
+    return f"part-{readable}-{version}-{place:05}.parquet"
+
+
+def tsv_chunks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    """A cell is quoted, as spreadsheets do, only where it would otherwise be misread."""
+    for table in tables:
+        cells = []
+        for column in table.columns:
+            text = column.cast(pa.string()).fill_null("")
+            quoted = pc.binary_join_element_wise(
+                '"', pc.replace_substring(text, '"', '""'), '"', ""
+            )
+            cells.append(
+                pc.if_else(pc.match_substring_regex(text, r'[\t\r\n]|^".*"$'), quoted, text)
+            )
+        lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
+        yield "".join(lines.to_pylist()).encode()
+
+
+def write_tsv(tables: Iterable[pa.Table], file: Location) -> None:
+    with file.create() as stream:
+        for chunk in tsv_chunks(tables):
+            stream.write(chunk)
+
+
+def export_tsv(output: OutputFolder, file: Location) -> None:
+    """One part at a time, so the driver holds no more than a block."""
+    columns = ["subject", "object", "relation"]
+    write_tsv((read_parquet(part, columns) for part in output.prediction_parts()), file)

@@ -1,0 +1,91 @@
+"""How a term as spelled becomes the term that is looked up, and how lists of terms are stored."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from spherere.method.arrays import Array
+
+# dog-n (BLESS, ROOT9), dog.n.01 (WordNet), dog#n#1, dog_NOUN (word2vec with tags)
+_SUFFIX = re.compile(
+    r"(?<=.)(-[nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?|[_|](NOUN|PROPN|VERB|ADJ|ADV))$"
+)
+
+
+def normalise(spelling: str, strip_suffix: bool = False) -> str:
+    """NFC, with underscores and runs of white space as one space. Case is kept."""
+    term = unicodedata.normalize("NFC", spelling).strip()
+    if strip_suffix:
+        term = _SUFFIX.sub("", term)
+    return " ".join(term.replace("_", " ").split()) or term
+
+
+def term_keys(terms: Sequence[str]) -> Array:
+    """A 64-bit key per term, the same on every machine."""
+    digests = b"".join([hashlib.blake2b(term.encode(), digest_size=8).digest() for term in terms])
+    return np.frombuffer(digests, "<u8").copy()
+
+
+def find(sorted_keys: Array, keys: Array) -> Array:
+    """Each key's place in `sorted_keys`, or -1."""
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, places, -1)
+
+
+def pack(name: str, texts: Sequence[str] | pa.Array) -> dict[str, Array]:
+    """Strings as two arrays that safetensors can hold: UTF-8 bytes and where each string starts."""
+    # Joining copies the strings to the start of fresh buffers, which a slice's are not.
+    strings = pa.concat_arrays([pa.array(texts, pa.large_string())])
+    _, starts, data = strings.buffers()
+    offsets = np.frombuffer(starts, np.int64)[: len(strings) + 1]
+    return {
+        f"{name}_bytes": np.frombuffer(data or b"", np.uint8)[: offsets[-1]],
+        f"{name}_starts": offsets,
+    }
+
+
+def unpack(name: str, arrays: dict[str, Array]) -> pa.Array:
+    """The strings that `pack` stored, without copying them."""
+    starts, data = arrays[f"{name}_starts"], arrays[f"{name}_bytes"]
+    return pa.LargeStringArray.from_buffers(
+        len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data)
+    )
+
+
+def encode_terms(
+    subjects: pa.ChunkedArray, objects: pa.ChunkedArray, strip_suffix: bool
+) -> tuple[list[str], Array, Array, Array]:
+    """The distinct normalised terms and their keys, in order of key, and the pairs as rows of them."""
+    spelled = (
+        pa.chunked_array([*subjects.chunks, *objects.chunks], pa.string())
+        .combine_chunks()
+        .dictionary_encode()
+    )
+    texts = [normalise(spelling, strip_suffix) for spelling in spelled.dictionary.to_pylist()]
+    keys, first, rows = np.unique(term_keys(texts), return_index=True, return_inverse=True)
+    subject_rows, object_rows = np.split(rows.astype(np.int32)[spelled.indices.to_numpy()], 2)
+    return [texts[place] for place in first], keys, subject_rows, object_rows
+
+
+class Texts(Sequence[str]):
+    """Packed strings, decoded only as they are asked for."""
+
+    def __init__(self, arrays: dict[str, Array], name: str = "texts") -> None:
+        self.strings = unpack(name, arrays)
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, int | np.integer):
+            return self.strings[rows].as_py()
+        return (
+            self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows)
+        ).to_pylist()

@@ -1,0 +1,11 @@
+"""Term vectors, from vector files and from Hugging Face models."""
+
+from spherere.storage.vectors.source import (
+    Source,
+    cache_folder,
+    model_sources,
+    resolve_sources,
+    term_vectors,
+)
+
+__all__ = ["Source", "cache_folder", "model_sources", "resolve_sources", "term_vectors"]

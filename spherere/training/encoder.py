@@ -1,0 +1,100 @@
+"""Fine-tunes the pair encoder, spending its steps on the pairs that the prior is unsure of."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from spherere.config import Encoder
+from spherere.errors import InputError
+from spherere.method.arrays import Array, keyed_rng
+from spherere.method.encoder import PairEncoder, Prompter
+from spherere.storage.vectors.hub import load_pretrained
+from spherere.training.descent import descend
+from spherere.training.session import TrainingSession, checksum
+
+_BUCKET_BATCHES = 20
+_HEAD_RATE = 3e-4
+_FULL_DOUBT, _LEAST_WEIGHT = 0.1, 0.03
+
+
+def pretrained_encoder(folder: Path, settings: Encoder, relations: int, seed: int) -> PairEncoder:
+    torch.manual_seed(seed)
+    tokenizer, backbone = load_pretrained(folder)
+    ends = tokenizer("")["input_ids"]
+    if tokenizer.mask_token_id is None or len(ends) != 2:
+        raise InputError(
+            f"encoder.model={settings.model}: is not a masked language model such as RoBERTa."
+        )
+    special = np.array([*ends, tokenizer.mask_token_id, tokenizer.pad_token_id])
+    for name, module in backbone.named_modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0 if name.endswith("self.dropout") else settings.dropout
+    return PairEncoder(
+        backbone, Prompter(tokenizer.backend_tokenizer, settings.template, special), relations
+    )
+
+
+def fine_tune(
+    encoder: PairEncoder,
+    pair: Callable[[int], tuple[str, str]],
+    relations: Array,
+    confidence: Array,
+    settings: Encoder,
+    seed: int,
+    session: TrainingSession,
+) -> dict[str, Any]:
+    """`pair(row)` gives a pair's terms, and `confidence` is the prior's in its likeliest relation.
+
+    Sampling reads no label, so the encoder's probabilities stay unbiased for the pairs it is asked.
+    """
+    steps = int(np.clip(settings.epochs * len(relations) / settings.batch, 1, settings.max_steps))
+    rng, draws = keyed_rng(seed, "encoder"), steps * settings.batch
+    weights = np.cumsum(np.clip((1 - confidence) / _FULL_DOUBT, _LEAST_WEIGHT, 1), dtype=np.float64)
+    rows = np.searchsorted(weights, (np.arange(draws) + 0.5) / draws * weights[-1])
+    # A row's draws alternate between its two orders, and are spread evenly over the steps.
+    first, count = np.searchsorted(rows, rows), np.bincount(rows)[rows]
+    swapped = (np.arange(draws) % 2).astype(bool)
+    order = np.argsort((np.arange(draws) - first + rng.random(draws)) / count)
+    rows, swapped = rows[order], swapped[order]
+    prompts = [
+        encoder.prompt(pair(row), swap) for row, swap in zip(rows.tolist(), swapped, strict=True)
+    ]
+    batches = _length_buckets(np.array([len(prompt) for prompt in prompts]), settings.batch, rng)
+
+    def summed_loss(batch: Array) -> Tensor:
+        logits = encoder([prompts[draw] for draw in batch], swapped[batch])
+        targets = torch.tensor(relations[rows[batch]], dtype=torch.int64, device=session.device)
+        return nn.functional.cross_entropy(logits, targets, reduction="sum")
+
+    encoder.to(session.device).train()
+    groups = [
+        {"params": _trained(encoder, settings.frozen)},
+        {"params": list(encoder.head.parameters()), "lr": _HEAD_RATE},
+    ]
+    optimizer = torch.optim.AdamW(groups, settings.rate, weight_decay=0.01, fused=True)
+    descent = descend(optimizer, batches.__getitem__, summed_loss, steps, seed, session, max_norm=1)
+    final = (parameter.detach().cpu().numpy() for parameter in encoder.parameters())
+    return {**vars(descent), "resumed_at": session.resumed_at, "checksum": checksum(final)}
+
+
+def _length_buckets(lengths: Array, size: int, rng: np.random.Generator) -> Array:
+    """(steps, size) draws, sorted by length within each stretch so that batches pad little."""
+    batches = np.lexsort((lengths, np.arange(len(lengths)) // (size * _BUCKET_BATCHES))).reshape(
+        -1, size
+    )
+    stretches = np.arange(len(batches)) // _BUCKET_BATCHES
+    return batches[np.lexsort((rng.random(len(batches)), stretches))]
+
+
+def _trained(encoder: PairEncoder, frozen: float) -> list[nn.Parameter]:
+    """Embeddings stay as they are, so that terms which training never saw remain comparable."""
+    layers = max(
+        (module for module in encoder.backbone.modules() if isinstance(module, nn.ModuleList)),
+        key=len,
+    )
+    encoder.backbone.requires_grad_(False)
+    return list(layers[round(frozen * len(layers)) :].requires_grad_(True).parameters())

@@ -1,0 +1,82 @@
+"""Trains the feed-forward network, as the prior or as Algorithm 2's classifier."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spherere.config import Training
+from spherere.method.arrays import Array, keyed_rng
+from spherere.method.network import Network, logits, network_inputs
+from spherere.training.descent import descend, shuffled_batches
+from spherere.training.session import TrainingSession, checksum
+
+_SCALING_SAMPLE = 10_000
+
+
+@dataclass
+class Examples:
+    """Labelled pairs. `features(rows)` reads batch by batch, so they need not fit in memory."""
+
+    term_vectors: Array
+    subjects: Array
+    objects: Array
+    relations: Array
+    features: Callable[
+        [Array], tuple[Array, Array | None]
+    ]  # dense inputs, and any logits to add to
+
+
+def train_network(
+    examples: Examples,
+    rows: Array,
+    projections: Array,
+    settings: Training,
+    seed: int,
+    session: TrainingSession,
+    gap_scale: float = 0,
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Fit to `rows`. Returns the weights as they are saved, and a record of the training."""
+    torch.manual_seed(seed)
+    sample = keyed_rng(seed, "scaling").permutation(rows)[:_SCALING_SAMPLE]
+    dense, offset = examples.features(sample)
+    network = Network(projections, dense, settings, gap_scale).to(session.device)
+    if offset is not None:
+        network.start_silent()
+
+    def summed_loss(batch: Array) -> Tensor:
+        dense, offset = examples.features(batch)
+        inputs = network_inputs(
+            examples.term_vectors,
+            examples.subjects[batch],
+            examples.objects[batch],
+            dense,
+            session.device,
+        )
+        scores = logits(network.weights(), inputs, settings.dropout, settings.term_dropout)[0]
+        if offset is not None:
+            scores = scores + torch.tensor(offset, device=session.device)
+        targets = torch.tensor(examples.relations[batch], dtype=torch.int64, device=session.device)
+        return torch.nn.functional.cross_entropy(scores, targets, reduction="sum")
+
+    trained = [parameter for parameter in network.parameters() if parameter.numel()]
+    optimizer = torch.optim.AdamW(
+        trained, settings.rate, weight_decay=settings.weight_decay, fused=True
+    )
+    steps = int(
+        np.clip(
+            settings.epochs * len(rows) // settings.batch, settings.min_steps, settings.max_steps
+        )
+    )
+    descent = descend(
+        optimizer, shuffled_batches(rows, settings.batch, seed), summed_loss, steps, seed, session
+    )
+    weights = {name: value.detach().cpu().numpy() for name, value in network.weights().items()}
+    return weights, {
+        **vars(descent),
+        "resumed_at": session.resumed_at,
+        "checksum": checksum(weights.values()),
+    }
