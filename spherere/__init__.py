@@ -1,3 +1,23 @@
-"""Tells how two terms are related."""
+"""Tells how two terms are related. See docs/python.md.
+
+Names are imported when first used, so that `import spherere` loads neither torch nor Spark.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from spherere.errors import InputError, SphereREError
+
+if TYPE_CHECKING:
+    from spherere.api import train
+    from spherere.model import Model
 
 __version__ = "0.1.0"
+__all__ = ["InputError", "Model", "SphereREError", "train"]
+_HOMES = {"train": "spherere.api", "Model": "spherere.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spherere' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

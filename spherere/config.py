@@ -116,7 +116,7 @@ class Training(Section):
     """Units in a hidden layer; 0 gives logistic regression."""
     layers: int = Field(1, ge=1)
     """Hidden layers."""
-    epochs: int = Field(10, ge=1)
+    epochs: int = Field(9, ge=1)
     """Passes over the labelled pairs, within the two bounds on steps."""
     min_steps: int = Field(200, ge=1)
     """A small set is passed over until this many steps are done."""
@@ -130,9 +130,9 @@ class Training(Section):
     """AdamW's weight decay."""
     dropout: float = Field(0.4, ge=0, lt=1)
     """Dropout on the hidden units."""
-    term_dropout: float = Field(0.35, ge=0, lt=1)
+    term_dropout: float = Field(0.4, ge=0, lt=1)
     """Dropout on the term vectors."""
-    projection_scale: float = Field(0.4, ge=0)
+    projection_scale: float = Field(0.55, ge=0)
     """The scale of the projection features F among the inputs; 0 leaves them out."""
 
 
@@ -141,13 +141,17 @@ class Prior(Training):
     """Networks, each blind to one fold of the pairs. With 1, labelled pairs' priors are in-sample."""
     gap_scale: float = Field(0.3, ge=0)
     """The scale of |x - y| among the inputs, when `features.interactions` is on."""
-    hide_terms: float = Field(0.2, ge=0, lt=0.5)
-    """How often training hides a term's evidence, so that the prior copes with unseen terms."""
+    seen_scale: float = Field(0.3, gt=0)
+    """Both scales are multiplied by this for pairs with a seen term, where evidence tells more."""
+    hide_terms: float = Field(0.3, ge=0, le=0.5)
+    """How often each term's evidence is hidden from the networks for pairs with one unseen term."""
 
 
 class Classifier(Training):
     hidden: int = Field(64, ge=0)
     """Units in a hidden layer; 0 gives logistic regression."""
+    rate: float = Field(0.0005, gt=0)
+    """AdamW's peak learning rate."""
     epochs: int = Field(4, ge=1)
     """Passes over the labelled pairs, within the two bounds on steps."""
     max_steps: int = Field(2000, ge=1)
@@ -212,11 +216,11 @@ class Encoder(Section):
     """The most steps."""
     batch: int = Field(24, ge=1)
     """Pairs per step, over all workers."""
-    rate: float = Field(5e-5, gt=0)
+    rate: float = Field(4e-5, gt=0)
     """AdamW's peak learning rate."""
     frozen: float = Field(0.1, ge=0, lt=1)
     """The share of the layers, from the bottom, that is not trained."""
-    dropout: float = Field(0.05, ge=0, lt=1)
+    dropout: float = Field(0.1, ge=0, lt=1)
     """Dropout on the encoder's hidden states."""
     sure_above: float = Field(0.99, gt=0, le=1)
     """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""

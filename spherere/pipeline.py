@@ -12,9 +12,10 @@ from spherere.errors import InputError
 from spherere.storage.labelled import find_labels, require_two_classes
 from spherere.storage.location import Location, digest
 from spherere.storage.model import MANIFEST, ModelFiles
-from spherere.storage.output import SUMMARY_FILES, OutputFolder
+from spherere.storage.output import DISCOVERY_FILES, SUMMARY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile, check_head, list_files
 from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
+from spherere.storage.pairs.term_lists import check_term_list
 from spherere.storage.predictions import export_tsv
 from spherere.storage.vectors import resolve_sources
 
@@ -105,7 +106,7 @@ def run(
             )
         }
     )
-    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"]):
+    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"], "run"):
         with spark_runner(folder, config, master) as runner:
             from spherere.spark import jobs
 
@@ -141,12 +142,8 @@ def predict(
         "vectors": write_vectors,
         "settings": digest([model.identity, config.input.model_dump(), write_vectors]),
     }
-    with folder.in_use(SUMMARY_FILES):
+    with folder.in_use(SUMMARY_FILES, "predict"):
         before = folder.manifest()
-        if before.get("job") == "run":
-            raise InputError(
-                f"{folder.root}: holds a run's model and results, which would be lost. Use another --output."
-            )
         kept = (
             folder.unchanged_inputs(files) if before.get("settings") == record["settings"] else {}
         )
@@ -159,6 +156,29 @@ def predict(
         if target:
             export_tsv(folder, target)
     return metrics
+
+
+def discover(
+    model: ModelFiles,
+    terms: Paths,
+    output: "str | os.PathLike[str]",
+    config: Config | None = None,
+    *,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Suggest relations between the terms of a list and those that the model knows."""
+    config, folder = config or model.config, OutputFolder(Location.of(output))
+    model, files = model.with_settings(config), list_files(as_urls(terms), folder.root)
+    if model.unrelated is None or model.config.prior.folds == 1:
+        raise InputError(
+            f"{model.folder}: discovery needs a model with an unrelated class and out-of-fold priors. "
+            "Train the default preset on the output of `spherere prepare --for discover`."
+        )
+    check_term_list(files[0], config.input)
+    with folder.in_use(DISCOVERY_FILES, "discover"), spark_runner(folder, config, master) as runner:
+        from spherere.spark.discover import discover as job
+
+        return job(runner, folder, config, model, files)
 
 
 def check_collective(config: Config) -> None:

@@ -16,7 +16,7 @@ from spherere.storage.location import Location, redact
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to type, so the label `false` or `no` stays a label."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

@@ -9,7 +9,6 @@ from spherere.benchmark.experiments import Laboratory
 from spherere.benchmark.tables import Table, Tables
 from spherere.cli.common import config_from, format_table
 from spherere.cli.options import BENCHMARK_TABLES
-from spherere.errors import InputError
 from spherere.pipeline import check_collective, spark_runner
 from spherere.settings import load_config
 from spherere.storage.location import Location
@@ -19,8 +18,6 @@ from spherere.storage.output import OutputFolder
 def benchmark(options: argparse.Namespace) -> None:
     config, output = config_from(options), OutputFolder(Location.of(options.output))
     check_collective(config)
-    if options.seeds < 1:
-        raise InputError("--seeds must be at least 1.")
     sweeps = [
         (key, values.split(","))
         for key, _, values in (sweep.partition("=") for sweep in options.sweep)
@@ -29,7 +26,7 @@ def benchmark(options: argparse.Namespace) -> None:
         for value in values:  # a typing slip should not wait for hours of runs
             load_config(settings={key: value}, base=config)
     logging.getLogger("spherere.spark").setLevel(logging.ERROR)  # one line an experiment is enough
-    with output.in_use([]), ExitStack() as stack:
+    with output.in_use([], "benchmark"), ExitStack() as stack:
         runner = cache(lambda: stack.enter_context(spark_runner(output, config, options.master)))
         laboratory = Laboratory(Location.of(options.data), output, options.split == "test", runner)
         tables = Tables(

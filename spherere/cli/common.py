@@ -2,10 +2,15 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spherere.config import Config
 from spherere.settings import load_config, parse_assignments
+from spherere.storage.location import Location
+from spherere.storage.model import open_model
+
+if TYPE_CHECKING:
+    from spherere.model import Model
 
 
 def config_from(options: argparse.Namespace, base: Config | None = None) -> Config:
@@ -17,6 +22,13 @@ def config_from(options: argparse.Namespace, base: Config | None = None) -> Conf
         if key.startswith("config.")
     }
     return load_config(given.get("preset"), given.get("config"), settings, base)
+
+
+def model_from(options: argparse.Namespace) -> "Model":
+    from spherere.model import Model  # loads torch
+
+    files = open_model(Location.of(options.model))
+    return Model(files, config_from(options, files.config))
 
 
 def format_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:

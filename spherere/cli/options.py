@@ -1,6 +1,7 @@
 """Every command's options. One whose `dest` starts with `config.` is a shorthand for --set."""
 
 import argparse
+from functools import partial
 from typing import Any
 
 from spherere import __version__
@@ -18,21 +19,26 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"spherere {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, function: str, summary: str) -> argparse.ArgumentParser:
-        options = commands.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            allow_abbrev=False,
-        )
-        options.add_argument("--quiet", action="store_true", help="log warnings only")
-        options.set_defaults(command=function)
-        return options
-
+    command = partial(_command, commands)
     _run(command("run", "jobs:run", "train on labelled pairs and classify others"))
     _predict(command("predict", "jobs:predict", "apply a saved model to new pairs"))
     _score(command("score", "score:score", "score predictions against gold labels"))
+    _prepare(
+        command(
+            "prepare", "thesaurus:prepare", "check a sheet of pairs, add unrelated ones, split it"
+        )
+    )
+    _discover(
+        command("discover", "thesaurus:discover", "suggest relations for a list of new terms")
+    )
+    _export(
+        commands.add_parser(
+            "export", help="write SKOS, a review sheet, vectors, features or weights"
+        )
+    )
+    _doctor(command("doctor", "doctor:doctor", "check Java, Horovod, devices and storage"))
+    _similar(command("similar", "explore:similar", "find the pairs most like a pair"))
+    _report(command("report", "explore:report", "draw a job's report.html again"))
     _benchmark(
         command("benchmark", "benchmark:benchmark", "print both papers' tables beside our figures")
     )
@@ -40,6 +46,27 @@ def build_parser() -> argparse.ArgumentParser:
         command("build-horovod", "horovod:build", "build Horovod for the installed torch")
     )
     return parser
+
+
+def _command(commands: Any, name: str, function: str, summary: str) -> argparse.ArgumentParser:
+    options: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+    )
+    options.add_argument("--quiet", action="store_true", help="log warnings only")
+    options.set_defaults(command=function)
+    return options
+
+
+def _above_zero(text: str) -> float:
+    if not 0 < float(text) <= 1000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0 and up to 1000")
+    return float(text)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
 
 
 def _setting(options: Any, flag: str, key: str, help_: str, **more: Any) -> None:
@@ -161,6 +188,110 @@ def _score(parser: argparse.ArgumentParser) -> None:
     _reading(parser)
 
 
+def _prepare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sheet", nargs="+", metavar="PAIRS", help="labelled pairs, and any review sheets"
+    )
+    parser.add_argument("--output", metavar="DIR", help="for train.tsv; without it, only report")
+    parser.add_argument(
+        "--for", dest="purpose", choices=("classify", "discover"), help="add unrelated pairs"
+    )
+    parser.add_argument(
+        "--ratio",
+        type=_above_zero,
+        metavar="N",
+        help="unrelated pairs per related one (default: 1 to classify, 4 to discover)",
+    )
+    parser.add_argument(
+        "--split", choices=("random", "lexical"), help="into train.tsv, val.tsv and test.tsv"
+    )
+    parser.add_argument("--json", action="store_true")
+    _reading(parser)
+    _settings(parser, preset=True)
+
+
+def _discover(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument(
+        "--terms",
+        required=True,
+        nargs="+",
+        metavar="FILE",
+        help="a term a line, or a table with a `term` column",
+    )
+    _job(parser)
+    _reading(parser)
+    _settings(parser)
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(title="what", metavar="WHAT", required=True)
+
+    def kind(name: str, summary: str) -> argparse.ArgumentParser:
+        options = _command(kinds, name, f"export:{name}", summary)
+        options.add_argument("--output", required=True, metavar="FILE")
+        return options
+
+    skos = kind("skos", "a thesaurus in Turtle")
+    skos.add_argument(
+        "--pairs", required=True, help="known relations, and any review sheets", **_PAIRS
+    )
+    skos.add_argument("--results", metavar="DIR", help="add what discover, run or predict found")
+    skos.add_argument(
+        "--min-confidence",
+        type=_above_zero,
+        default=0.8,
+        metavar="P",
+        help="of those (default: 0.8)",
+    )
+    skos.add_argument("--base", default="https://example.org/thesaurus/", metavar="IRI")
+    skos.add_argument("--language", metavar="TAG", help="of the labels, such as en")
+    _reading(skos)
+    _settings(skos)
+    review = kind("review", "an .xlsx or .csv sheet of suggestions to accept, reject or correct")
+    review.add_argument("--results", required=True, metavar="DIR", help="discover's output folder")
+    review.add_argument("--per-term", type=_positive, default=5, metavar="N")
+    vectors = kind("vectors", "SphereRE vectors in word2vec's text format")
+    vectors.add_argument(
+        "--results", required=True, metavar="DIR", help="the output folder of run or predict"
+    )
+    for name, summary in (
+        ("features", "projection features F"),
+        ("weights", "a minibatch's weights (Table 1)"),
+    ):
+        table = kind(name, f"{summary} as Parquet")
+        _model(table)
+        table.add_argument("--pairs", required=True, **_PAIRS)
+        _reading(table)
+        _settings(table)
+
+
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
+    parser.add_argument("--output", metavar="DIR", help="storage to try, from the executors too")
+    _setting(_settings(parser), "--workers", "workers", "ranks to join", metavar="N")
+
+
+def _similar(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("subject", metavar="X")
+    parser.add_argument("object", metavar="Y")
+    _model(parser)
+    parser.add_argument("--pairs", help="search these too, beside the training pairs", **_PAIRS)
+    parser.add_argument("--count", type=_positive, default=10, metavar="N")
+    parser.add_argument(
+        "--no-shared-terms", action="store_true", help="leave out pairs that hold X or Y"
+    )
+    parser.add_argument("--json", action="store_true")
+    _reading(parser)
+    _settings(parser)
+
+
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the output folder of run or predict")
+    parser.add_argument("--output", metavar="FILE", help="(default: DIR/report.html)")
+    parser.add_argument("--model", metavar="DIR", help="if predict's model has moved")
+
+
 def _benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
@@ -177,7 +308,7 @@ def _benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--tables", nargs="+", choices=BENCHMARK_TABLES, help="(default: all)")
-    parser.add_argument("--seeds", type=int, default=3, metavar="N")
+    parser.add_argument("--seeds", type=_positive, default=3, metavar="N")
     parser.add_argument(
         "--split",
         choices=("test", "validation"),

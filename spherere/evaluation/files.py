@@ -17,8 +17,8 @@ from spherere.storage.terms import encode_terms
 
 
 def score_files(
-    gold: str, predicted: str, ignore: Sequence[str] = (), settings: Input = Input()
-) -> dict[str, Any]:  # noqa: B008
+    gold: str, predicted: str, ignore: Sequence[str], settings: Input
+) -> dict[str, Any]:
     """`settings` describe the gold file. The predictions are tried in the usual layout first."""
     truth = read_table([gold], settings, labelled=True)
     claims = _read_predictions(predicted, settings, truth)

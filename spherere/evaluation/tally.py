@@ -13,12 +13,11 @@ from spherere.evaluation.scores import (
     score_relations,
 )
 from spherere.inference.predictor import Answers
+from spherere.inference.prior import EXPERTS
 from spherere.method.arrays import Array
 from spherere.storage.labelled import Labels
 
 Tally = Counter[str]
-
-_GROUPS = ("both_seen", "one_unseen", "both_unseen")
 
 
 def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
@@ -34,7 +33,7 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
         {f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))}
     )
     truth = np.where(gold < 0, relations, gold)[has_label]  # a strange label is a class of its own
-    shape = (len(_GROUPS), relations + 1, relations + 1)
+    shape = (len(EXPERTS), relations + 1, relations + 1)
     cells = np.ravel_multi_index(
         (answers.unseen_terms[has_label], truth, answers.relations[has_label]), shape
     )
@@ -74,7 +73,7 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
         "missing_vector": tally["missing_vector"],
         "unseen_term_share": tally["unseen_terms"] / max(2 * tally["pairs"], 1),
     }
-    groups = _array(tally, "cell", (len(_GROUPS), count + 1, count + 1)).astype(np.int64)
+    groups = _array(tally, "cell", (len(EXPERTS), count + 1, count + 1)).astype(np.int64)
     if not groups.any():
         return summary
     if groups[:, count].any():
@@ -91,7 +90,7 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
         "majority_f1": score_confusion(majority, relations)["f1"],
         "by_terms": {
             name: score_confusion(group, relations)
-            for name, group in zip(_GROUPS, groups, strict=True)
+            for name, group in zip(EXPERTS, groups, strict=True)
             if group.any()
         },
         "confusion": confusion.tolist(),

@@ -67,7 +67,7 @@ class Predictor:
         )
 
     @cached_property
-    def _prior(self) -> PriorNetworks:
+    def prior(self) -> PriorNetworks:
         return PriorNetworks(self.model.parts["prior"].read_arrays(), self.device)
 
     @cached_property
@@ -80,7 +80,7 @@ class Predictor:
 
     def log_prior(self, pairs: Pairs) -> Array:
         features, _ = pair_features(self.lexicon.knowledge, pairs, self.model.config.features)
-        return self._prior(pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen)
+        return self.prior(pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen)
 
     def block_log_prior(self, block: Block, rows: Array | None = None) -> Array:
         none = np.empty((0, len(self.model.relations)), np.float32)

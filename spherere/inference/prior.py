@@ -8,33 +8,45 @@ from spherere.method.arrays import Array, with_prefix
 from spherere.method.features import NEITHER
 from spherere.method.network import as_weights, log_probabilities, network_inputs
 
-EXPERTS = ("seen", "unseen")
+EXPERTS = ("both_seen", "one_unseen", "both_unseen")  # by a pair's number of unseen terms
 
 
 class PriorNetworks:
-    """A network that leans on a term's own labelled pairs fails where neither term has any.
+    """A network that leans on a term's own labelled pairs fails where the term has none.
 
-    So such pairs go to networks that never had that evidence, if there are any.
+    So each pair goes to networks that were trained with as much evidence as it has. A prior without
+    evidence has only the first expert.
     """
 
     def __init__(self, arrays: Mapping[str, Array], device: str = "cpu") -> None:
-        self.device, self.relations = device, int(arrays["relations"])
-        self.general_columns = np.flatnonzero(arrays["needs"] == NEITHER)
-        stacks = {expert: with_prefix(arrays, f"{expert}.") for expert in EXPERTS}
-        self.experts = {
-            expert: as_weights(stack, device) for expert, stack in stacks.items() if stack
-        }
+        self.device, self.relations, self.needs = device, int(arrays["relations"]), arrays["needs"]
+        stacks = [with_prefix(arrays, f"{expert}.") for expert in EXPERTS]
+        self.experts = [as_weights(stack, device) for stack in stacks if stack]
 
     def __call__(
-        self, vectors: Array, subjects: Array, objects: Array, features: Array, seen: Array
+        self,
+        vectors: Array,
+        subjects: Array,
+        objects: Array,
+        features: Array,
+        seen: Array,
+        members: Array | None = None,
     ) -> Array:
-        """(n, |R|) log probabilities. `seen` is (n, 2), for the subject and the object."""
-        unseen = ~seen.any(axis=1) & ("unseen" in self.experts)
+        """(n, |R|) log probabilities. `seen` is (n, 2), for the subject and the object.
+
+        `members` names one network to ask per pair, such as the one that was kept from it.
+        """
+        routes = np.minimum((~seen).sum(axis=1), len(self.experts) - 1)
         prior = np.empty((len(subjects), self.relations), np.float32)
-        for expert, rows in (("seen", np.flatnonzero(~unseen)), ("unseen", np.flatnonzero(unseen))):
-            if len(rows):
-                dense = features if len(rows) == len(features) else features[rows]
-                dense = dense[:, self.general_columns] if expert == "unseen" else dense
-                inputs = network_inputs(vectors, subjects[rows], objects[rows], dense, self.device)
-                prior[rows] = log_probabilities(self.experts[expert], inputs)
+        for expert in np.unique(routes):
+            rows = np.flatnonzero(routes == expert)
+            dense = expert_columns(features[rows], self.needs, expert)
+            inputs = network_inputs(vectors, subjects[rows], objects[rows], dense, self.device)
+            prior[rows] = log_probabilities(
+                self.experts[expert], inputs, members=None if members is None else members[rows]
+            )
         return prior
+
+
+def expert_columns(features: Array, needs: Array, expert: int) -> Array:
+    return features[:, needs == NEITHER] if EXPERTS[expert] == "both_unseen" else features

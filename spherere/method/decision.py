@@ -10,6 +10,7 @@ from spherere.method.arrays import Array, one_hot
 
 # A few held-out pairs should barely move the fit from where it starts.
 _WEIGHT_PULL, _BIAS_PULL = 20, 30
+_SWAMPING_SHARE = 0.6
 _MARGINS = sorted(np.linspace(-1, 2, 31), key=abs)
 
 
@@ -47,18 +48,20 @@ def choose(log_probabilities: Array, unrelated: int | None, margin: float) -> Ar
 
 
 def fit_margin(log_probabilities: Array, relations: Array, unrelated: int) -> float:
-    """The margin with the best weighted F1 over the real relations.
+    """The margin with the best weighted F1, leaving the unrelated class out if it would swamp it.
 
     F1 on a few hundred pairs is jagged, so the labels are mixed with the calibrated probabilities.
     """
     count = log_probabilities.shape[1]
     truth = 0.25 * one_hot(relations, count) + 0.75 * np.exp(log_probabilities)
     support = truth.sum(axis=0)
+    weights = support.copy()
+    weights[unrelated] *= support[unrelated] < _SWAMPING_SHARE * len(relations)
 
     def score(margin: float) -> float:
         chosen = one_hot(choose(log_probabilities, unrelated, margin), count)
         f1 = 2 * (chosen * truth).sum(axis=0) / np.maximum(chosen.sum(axis=0) + support, 1e-9)
-        return float(np.delete(f1 * support, unrelated).sum())
+        return float(f1 @ weights)
 
     return float(max(_MARGINS, key=score))
 

@@ -8,9 +8,9 @@ from spherere.method.arrays import Array, unit
 from spherere.method.space import SCALE
 
 MAX_REFERENCE_TERMS = 16_384
-NEAR_TERMS = 16
+NEAR_TERMS = 48
 _RANKED_TERMS = 64
-_SHARPNESS, _HALF_TRUST = 10, 0.7  # a near term's weight is exp(sharpness · (cosine - half trust))
+_SHARPNESS, _HALF_TRUST = 5, 0.7  # a near term's weight is exp(sharpness · (cosine - half trust))
 
 
 def neighbourhoods(

@@ -5,6 +5,7 @@ exist. W stays the parameter: A and B trained freely would be the Concat baselin
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +109,7 @@ class Network(nn.Module):
         )
         self.bias = nn.Parameter(torch.zeros(widths[0]))
         self.later = nn.ParameterDict()
-        for layer, (size, width) in enumerate(zip(widths, widths[1:], strict=False)):
+        for layer, (size, width) in enumerate(pairwise(widths)):
             self.later[f"weight{layer}"] = _random(1, size, width)
             self.later[f"bias{layer}"] = nn.Parameter(torch.zeros(1, 1, width))
 
@@ -161,13 +162,18 @@ def as_weights(arrays: Mapping[str, Array], device: str = "cpu") -> Weights:
     return {name: torch.tensor(array, device=device) for name, array in arrays.items()}
 
 
-def log_probabilities(weights: Weights, inputs: Inputs, offset: Array | None = None) -> Array:
-    """(n, |R|): the members' mean logits plus `offset`, normalised."""
+def log_probabilities(
+    weights: Weights, inputs: Inputs, offset: Array | None = None, members: Array | None = None
+) -> Array:
+    """(n, |R|): the members' mean logits, or one member's per pair, plus `offset`, normalised."""
     with torch.inference_mode():
-        mean = logits(weights, inputs).mean(dim=0).cpu() + torch.as_tensor(
-            0 if offset is None else offset
+        scores = logits(weights, inputs).cpu()
+        scores = scores.mean(dim=0) if members is None else scores[members, np.arange(len(members))]
+        return (
+            (scores if offset is None else scores + torch.from_numpy(offset))
+            .log_softmax(dim=1)
+            .numpy()
         )
-        return mean.log_softmax(dim=1).numpy()
 
 
 def to_float32(halves: Array) -> Array:

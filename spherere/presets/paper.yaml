@@ -21,6 +21,7 @@ classifier:
   epochs: 15
   max_steps: 8000
   batch: 256
+  rate: 0.003
   projection_scale: 0.4
   on_prior: false
 decision: {calibrate: false}

@@ -1,9 +1,9 @@
 """Apply: the stages that give every pair of a collection its vector and label, and publish them."""
 
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from spherere.config import Config
@@ -93,7 +93,7 @@ def apply(
         for part in entry["parts"]
         for folder in folders
     }
-    root = os.path.commonprefix(list(inputs)).rpartition("/")[0]
+    root = _common_folder(list(inputs))
     for block, (file, place) in enumerate(collection.blocks):
         part = part_name(names[file], root, place, digest([predicted.folder.name, file])[:8])
         inputs[names[file]]["parts"].append(part)
@@ -103,6 +103,11 @@ def apply(
     published[SAMPLE] = summed.folder / "sample.parquet"
     changes = _changes(runner, output, predicted, collection, names)
     return Applied(inputs, published, summed.stats[0]["metrics"] | changes)
+
+
+def _common_folder(urls: Sequence[str]) -> str:
+    levels = zip(*(url.split("/")[:-1] for url in urls), strict=False)
+    return "/".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
 def _changes(

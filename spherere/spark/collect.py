@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
-from spherere.config import Input
+from spherere.config import Config, Input
 from spherere.errors import InputError
 from spherere.inference.lexicon import Lexicon
 from spherere.spark.runner import Runner, Stage
@@ -15,7 +14,7 @@ from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import no_pairs
 from spherere.storage.shards import Shards
 from spherere.storage.terms import normalise
-from spherere.storage.vectors import Source
+from spherere.storage.vectors import Source, copy_source, model_sources
 
 _FEW_TERMS = 20  # too few to tell low coverage from bad luck
 
@@ -95,15 +94,8 @@ def _likely_cause(examples: Sequence[str]) -> str:
 
 def shipped(runner: Runner, source: Source) -> Source:
     """Copy a source into the work folder, since executors may reach no hub and no disk of ours."""
-    if runner.local:
-        return source
-    folder = runner.folder("source", source.identity)
-    if not (folder / "_copied").exists():
-        log.info("Copying %s for the executors", source.name)
-        for name in source.folder.names():
-            if not name.startswith(".") and name.endswith(
-                (".json", ".txt", ".model", ".safetensors", ".f32")
-            ):
-                (source.folder / name).copy_to(folder / name)
-        (folder / "_copied").write_bytes(b"")
-    return replace(source, folder=folder)
+    return source if runner.local else copy_source(source, runner.folder("source", source.identity))
+
+
+def saved_sources(runner: Runner, model: ModelFiles, config: Config) -> Callable[[], list[Source]]:
+    return lambda: [shipped(runner, source) for source in model_sources(model.sources, config)]

@@ -16,7 +16,7 @@ from spherere.storage.location import Location
 from spherere.storage.model import ModelFiles, save_model
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import PairFile
-from spherere.storage.vectors import Source, model_sources
+from spherere.storage.vectors import Source
 
 log = logging.getLogger(__name__)
 
@@ -97,9 +97,7 @@ def predict(
     if not any(entry["parts"] for entry in kept.values()):
         collect.require_pairs(read, files)
 
-    def sources() -> list[Source]:
-        return [collect.shipped(runner, source) for source in model_sources(model.sources, config)]
-
+    sources = collect.saved_sources(runner, model, config)
     collection, coverage = collect.describe(runner, read, model, sources, config.terms.min_coverage)
     applied = apply(runner, output, model, collection, files, kept, write_vectors=record["vectors"])
     counts = {"scored": len(scored), "kept": len(kept), "removed": len(removed)}

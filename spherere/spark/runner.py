@@ -11,17 +11,18 @@ import os
 import resource
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, Concatenate
 
 import torch
 from pydantic import BaseModel
 from pyspark import SparkContext
 
-from spherere import __version__
 from spherere.config import Job
 from spherere.errors import SphereREError
 from spherere.spark.barrier import joined
@@ -73,7 +74,7 @@ class Runner:
         return self._stage(function, workers, inputs, ranks=True)
 
     def folder(self, name: str, *inputs: Any) -> Location:
-        folder = self.work / f"{name}-{digest([__version__, self._plain(inputs)])}"
+        folder = self.work / f"{name}-{digest([_code_version(), self._plain(inputs)])}"
         self.used.add(folder)
         return folder
 
@@ -178,6 +179,13 @@ class Runner:
         if isinstance(value, list | tuple):
             return [self._plain(inner) for inner in value]
         return value
+
+
+@cache
+def _code_version() -> int:
+    """Stages finished by other code are not reused, even under the same version number."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return zlib.crc32(b"".join(file.read_bytes() for file in sources))
 
 
 def _run_blocks(

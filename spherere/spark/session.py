@@ -126,6 +126,10 @@ def _refuse_dynamic_allocation(conf: SparkConf, config: Config) -> None:
         )
 
 
+def java_version(context: SparkContext) -> str:
+    return str(context._jvm.System.getProperty("java.version"))  # type: ignore[union-attr]
+
+
 def task_slots(context: SparkContext) -> int:
     scala = context._jsc.sc()
     return int(scala.maxNumConcurrentTasks(scala.resourceProfileManager().defaultResourceProfile()))

@@ -116,6 +116,10 @@ def _refuse_misread(table: pa.Table, counts: list[tuple[str, int]]) -> None:
         )
 
 
+def pair_folds(keys: Array, seed: int) -> Array:
+    return (scramble(keys, 2 * seed) % FOLDS).astype(np.int64)
+
+
 def encode_labelled(
     train: pa.Table,
     validation: pa.Table | None,
@@ -136,7 +140,7 @@ def encode_labelled(
     pairs = pair_keys(keys[subjects], keys[objects])
     is_validation = np.arange(len(table)) >= len(train)
     # Folds and the held-out share go by the pair, so that its repeats stay together.
-    folds = np.where(is_validation, FOLDS, scramble(pairs, 2 * seed) % FOLDS).astype(np.int8)
+    folds = np.where(is_validation, FOLDS, pair_folds(pairs, seed)).astype(np.int8)
     chance = scramble(pairs, 2 * seed + 1) / 2.0**64
     if validation:
         held = is_validation & (chance < MAX_HELD_OUT / len(validation))

@@ -20,6 +20,7 @@ FORMAT = 1
 MANIFEST = "_manifest.json"
 SAMPLE = "_sample.parquet"
 SUMMARY_FILES = ("metrics.json", "report.html", "config.yaml", SAMPLE)
+DISCOVERY_FILES = ("suggestions.parquet", "suggestions.tsv", "unplaced.txt", "metrics.json")
 PART_FOLDERS = ("predictions", "vectors")
 _STAGE_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{16}")
 
@@ -79,10 +80,14 @@ class OutputFolder:
         return list(file.read_json()) if file.exists() else []
 
     @contextlib.contextmanager
-    def in_use(self, names: Collection[str]) -> Iterator[None]:
+    def in_use(self, names: Collection[str], job: str) -> Iterator[None]:
         """Claim the folder for a job that will write the files `names`."""
         try:
             with claimed(self.work / "claims", self.root):
+                if (earlier := self.manifest().get("job", job)) != job:
+                    raise InputError(
+                        f"{self.root}: holds the results of `{earlier}`, which `{job}` would replace. Use another --output."
+                    )
                 ours = {*self.manifest()["files"], *self._journal()}
                 for name in names:
                     if name not in ours and (self.root / name).exists():

@@ -93,7 +93,10 @@ def tsv_chunks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
         yield "".join(lines.to_pylist()).encode()
 
 
-def write_tsv(tables: Iterable[pa.Table], file: Location) -> None:
+def write_tsv(tables: Iterable[pa.Table], file: Location, *, header: bool = False) -> None:
+    if header:
+        first, *rest = tables
+        tables = [pa.table({name: [name] for name in first.column_names}), first, *rest]
     with file.create() as stream:
         for chunk in tsv_chunks(tables):
             stream.write(chunk)

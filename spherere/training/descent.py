@@ -42,9 +42,17 @@ def descend(
     losses = state.pop("losses", torch.zeros(steps)).to(gradients.device)
     if state:
         _load(optimizer, parameters, state)
+    device = gradients.device
+    generator = (
+        torch.cuda.default_generators[device.index]
+        if gradients.is_cuda
+        else torch.default_generator
+    )
     rows_read = 0
     for step in range(first_step, steps):
-        torch.manual_seed(int(keyed_rng(seed, "dropout", collective.rank, step).integers(2**62)))
+        generator.manual_seed(
+            int(keyed_rng(seed, "dropout", collective.rank, step).integers(2**62))
+        )
         scale = min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP))
         for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
             group["lr"] = peak * scale

@@ -72,6 +72,7 @@ def predict_pairs(
     chosen = np.flatnonzero(priority <= 1.1 * SAMPLE_PAIRS / collection.pairs)
     sample = {
         "gold": numbers[chosen],
+        "predicted": answers.relations[chosen],
         "priority": priority[chosen],
         "vector": vector_column(answers.vectors[chosen]),
         "prior": vector_column(answers.prior[chosen]),

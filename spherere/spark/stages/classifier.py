@@ -138,7 +138,6 @@ def keep_pairs(task: Task, labelled: Labelled, priors: Location) -> None:
     rows = labelled.training
     task.output.write_arrays({
         **{name: labelled[name][rows] for name in ("subjects", "objects", "relations")},
-        "log_prior": priors.read_arrays()["log_prior"][rows].astype(np.float16),
-        "seen": priors.read_arrays()["seen"][rows],
+        "log_prior": priors.read_arrays()["informed"][rows].astype(np.float16),
         **pack("texts", Texts(labelled.arrays).strings),
     })  # fmt: skip

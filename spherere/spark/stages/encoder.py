@@ -17,7 +17,7 @@ def train_encoder(
     task: Task, labelled: Labelled, priors: Location, source: Source, settings: Encoder, seed: int
 ) -> Stats:
     rows = labelled.taught
-    confidence = np.exp(priors.read_arrays()["log_prior"][rows].max(axis=1))
+    confidence = np.exp(priors.read_arrays()["informed"][rows].max(axis=1))
     encoder = pretrained_encoder(source.folder.local_folder(), settings, labelled.relations, seed)
     stats = fine_tune(
         encoder,

@@ -6,9 +6,17 @@ import numpy as np
 
 from spherere.config import Features, Prior
 from spherere.inference.lexicon import Lexicon, batch_size
-from spherere.inference.prior import EXPERTS, PriorNetworks
+from spherere.inference.prior import EXPERTS, PriorNetworks, expert_columns
 from spherere.method.arrays import Array, keyed_rng, scramble, unit, with_prefix
-from spherere.method.features import NEITHER, OBJECT, SUBJECT, hidden_terms, hide, pair_features
+from spherere.method.features import (
+    BOTH,
+    NEITHER,
+    OBJECT,
+    SUBJECT,
+    hidden_terms,
+    hide,
+    pair_features,
+)
 from spherere.method.graph import build_graph
 from spherere.method.network import (
     as_weights,
@@ -28,6 +36,7 @@ from spherere.training.network import Examples, train_network
 
 PARTITION_PAIRS = 50_000
 _TERM_FOLDS = 7  # hiding a seventh of the terms costs about as many pairs as one fold of four
+_ASKED_HIDDEN = 0.12
 _BATCH = 4096
 
 
@@ -75,10 +84,24 @@ def compute_features(
 
 
 def member_count(settings: Prior, features: Features) -> int:
-    """A network per fold, and as many again for unseen terms where evidence could mislead."""
-    return settings.folds * (
-        2 if settings.folds > 1 and (features.evidence or features.votes) else 1
-    )
+    """A network per fold, for each expert if evidence could mislead on unseen terms."""
+    routed = settings.folds > 1 and (features.evidence or features.votes)
+    return settings.folds * (len(EXPERTS) if routed else 1)
+
+
+def _taught_and_asked(
+    labelled: Labelled, expert: int, fold: int, folds: int, seed: int
+) -> tuple[Array, Array]:
+    """A member's training pairs, and the pairs that it is kept from and then predicts."""
+    rows = labelled.training
+    if EXPERTS[expert] == "both_unseen":  # a network remembers terms by their vectors too
+        hidden = scramble(labelled["keys"], seed) % max(_TERM_FOLDS, folds) == fold
+        subject, object_ = hidden[labelled["subjects"][rows]], hidden[labelled["objects"][rows]]
+        taught, asked = rows[~subject & ~object_], rows[subject & object_]
+    else:
+        own = labelled["folds"][rows] % folds == fold
+        taught, asked = rows[~own], rows[own]
+    return taught if len(taught) else rows, asked  # with one fold, or very few pairs
 
 
 def train_prior(
@@ -93,70 +116,57 @@ def train_prior(
 ) -> Stats:
     """Train one network, and predict the pairs that it was kept from."""
     expert, fold = divmod(task.block, settings.folds)
-    rng, needs = keyed_rng(seed, "prior", task.block), features.shard(0)["needs"]
-    training = labelled.training
-    if EXPERTS[expert] == "unseen":
-        hidden = scramble(labelled["keys"], seed) % max(_TERM_FOLDS, settings.folds) == fold
-        subject, object_ = (
-            hidden[labelled["subjects"][training]],
-            hidden[labelled["objects"][training]],
+    taught, asked = _taught_and_asked(labelled, expert, fold, settings.folds, seed)
+    needs = features.shard(0)["needs"]
+    if EXPERTS[expert] != "both_unseen" and task.blocks > settings.folds:
+        gap_scale *= settings.seen_scale
+        settings = settings.model_copy(
+            update={"projection_scale": settings.projection_scale * settings.seen_scale}
         )
-        taught, asked = training[~subject & ~object_], training[subject & object_]
-    else:
-        own = labelled["folds"][training] % settings.folds == fold
-        taught, asked = training[~own], training[own]
-    if not len(taught):  # one fold, or very few pairs
-        taught = training
-    general = np.flatnonzero(needs == NEITHER)
 
-    def visible(rows: Array) -> tuple[Array, Array]:
-        dense = features.take(rows, ["features"])["features"]
-        if EXPERTS[expert] == "unseen":
-            return to_float32(dense[:, general]), np.full(len(rows), SUBJECT | OBJECT, np.uint8)
+    def visible(rows: Array, share: float) -> tuple[Array, Array]:
+        dense = to_float32(
+            expert_columns(features.take(rows, ["features"])["features"], needs, expert)
+        )
+        if EXPERTS[expert] != "one_unseen":
+            return dense, np.full(len(rows), BOTH if expert else NEITHER, np.uint8)
         # Keyed on the batch, so that a resumed run hides the same terms.
-        chance = keyed_rng(seed, "hide", task.block, *rows[:4].tolist())
-        hidden = hidden_terms(len(rows), settings.hide_terms if needs.any() else 0, chance)
-        return hide(to_float32(dense), needs, hidden), hidden
+        hidden = hidden_terms(len(rows), share, keyed_rng(seed, "hide", fold, *rows[:4].tolist()))
+        return hide(dense, needs, hidden), hidden
 
     vectors, subjects, objects = (
         lexicon.arrays["node_vectors"],
         labelled["subjects"],
         labelled["objects"],
     )
-    examples = Examples(
-        vectors, subjects, objects, labelled["relations"], lambda rows: (visible(rows)[0], None)
-    )
     weights, stats = train_network(
-        examples,
+        Examples(
+            vectors,
+            subjects,
+            objects,
+            labelled["relations"],
+            lambda rows: (visible(rows, settings.hide_terms)[0], None),
+        ),
         taught,
         projections.read_arrays()["projections"],
         settings,
-        int(rng.integers(2**31)),
+        int(keyed_rng(seed, "prior", task.block).integers(2**31)),
         task.training(),
         gap_scale,
     )
     network = as_weights(weights, task.device)
-    log_prior, hidden_ends = (
+    log_prior, hidden = (
         np.empty((len(asked), labelled.relations), np.float32),
         np.empty(len(asked), np.uint8),
     )
     for start in range(0, len(asked), _BATCH):
-        part = slice(start, start + _BATCH)
-        dense, hidden_ends[part] = visible(asked[part])
+        part, rows = slice(start, start + _BATCH), asked[start : start + _BATCH]
+        dense, hidden[part] = visible(rows, _ASKED_HIDDEN)
         log_prior[part] = log_probabilities(
-            network,
-            network_inputs(
-                vectors, subjects[asked[part]], objects[asked[part]], dense, task.device
-            ),
+            network, network_inputs(vectors, subjects[rows], objects[rows], dense, task.device)
         )
-    task.output.write_arrays(
-        {
-            **{f"network.{name}": array for name, array in weights.items()},
-            "rows": asked,
-            "log_prior": log_prior,
-            "hidden": hidden_ends,
-        }
-    )
+    saved = {f"network.{name}": array for name, array in weights.items()}
+    task.output.write_arrays(saved | {"rows": asked, "log_prior": log_prior, "hidden": hidden})
     return stats
 
 
@@ -168,7 +178,11 @@ def gather_prior(
     members: Sequence[Location],
     folds: int,
 ) -> None:
-    """Stack the networks into `prior.safetensors`, and give every labelled pair its prior."""
+    """Stack the networks into `prior.safetensors`, and give every labelled pair its held-out prior.
+
+    Some pairs' `log_prior` has terms hidden, as `seen` tells, so that the classifier meets unseen
+    terms too. `informed` is the prior with nothing hidden.
+    """
     outputs = [file.read_arrays() for file in members]
     prior = {"relations": np.array(labelled.relations), "needs": features.shard(0)["needs"]}
     for expert, start in zip(EXPERTS, range(0, len(outputs), folds), strict=False):
@@ -178,23 +192,31 @@ def gather_prior(
         prior |= {f"{expert}.{name}": array for name, array in stack.items()}
     (task.folder / "prior.safetensors").write_arrays(prior)
 
-    ends = np.stack([labelled["subjects"], labelled["objects"]], axis=1)
-    seen = _seen_elsewhere(labelled)[ends]
-    seen[labelled["folds"] == FOLDS] = (
-        np.diff(lexicon.arrays["edge_starts"])[ends[labelled["folds"] == FOLDS]] > 0
+    ends, first_validation = (
+        np.stack([labelled["subjects"], labelled["objects"]], axis=1),
+        len(labelled.training),
     )
-    log_prior = np.empty((len(labelled), labelled.relations), np.float32)
-    for output in outputs:  # the networks for unseen terms come last, and overrule
-        log_prior[output["rows"]] = output["log_prior"]
-        seen[output["rows"]] &= (output["hidden"][:, None] & [SUBJECT, OBJECT]) == 0
+    seen = _seen_elsewhere(labelled)[ends]
+    seen[first_validation:] = np.diff(lexicon.arrays["edge_starts"])[ends[first_validation:]] > 0
+    informed = np.empty((len(labelled), labelled.relations), np.float32)
+    for output in outputs[:folds]:
+        informed[output["rows"]] = output["log_prior"]
     networks = PriorNetworks(prior, task.device)
-    for start in range(len(labelled.training), len(labelled), _BATCH):
+    for start in range(first_validation, len(labelled), _BATCH):
         rows = np.arange(start, min(start + _BATCH, len(labelled)))
         dense = features.take(rows, ["features"])["features"]
-        log_prior[rows] = networks(
+        informed[rows] = networks(
             lexicon.arrays["node_vectors"], ends[rows, 0], ends[rows, 1], dense, seen[rows]
         )
-    task.output.write_arrays({"log_prior": log_prior, "seen": seen})
+    log_prior = informed.copy()
+    for member, output in enumerate(outputs[folds:], folds):
+        left = seen[output["rows"]] & (output["hidden"][:, None] & [SUBJECT, OBJECT] == 0)
+        routed = (~left).sum(axis=1) == member // folds
+        log_prior[output["rows"][routed]], seen[output["rows"][routed]] = (
+            output["log_prior"][routed],
+            left[routed],
+        )
+    task.output.write_arrays({"log_prior": log_prior, "seen": seen, "informed": informed})
 
 
 def _seen_elsewhere(labelled: Labelled) -> Array:

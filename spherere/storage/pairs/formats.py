@@ -8,7 +8,7 @@ import json
 import logging
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 import chardet
@@ -165,7 +165,12 @@ def _json_rows(location: Location, lines: Iterable[str]) -> Iterator[Row]:
         yield number, [cell_text(value) for value in record]
 
 
-def workbook_rows(location: Location, stream: IO[bytes], sheet: str | None) -> Iterator[Row]:
+def workbook_rows(
+    location: Location,
+    stream: IO[bytes],
+    sheet: str | None,
+    is_header: Callable[[list[str]], object],
+) -> Iterator[Row]:
     import openpyxl  # slow to import, and most runs read no workbook
 
     workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
@@ -180,7 +185,7 @@ def workbook_rows(location: Location, stream: IO[bytes], sheet: str | None) -> I
         heads = {
             name: [row for _, row in itertools.islice(rows(name), HEAD_ROWS)] for name in visible
         }
-        headed = [name for name, head in heads.items() if any(map(column_roles, head))]
+        headed = [name for name, head in heads.items() if any(map(is_header, head))]
         tables = [
             name for name, head in heads.items() if any(sum(map(bool, row)) > 1 for row in head)
         ]

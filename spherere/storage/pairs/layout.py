@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from spherere.config import Input
 from spherere.errors import InputError
-from spherere.storage.location import Location
 
 Row = tuple[int, list[str]]
 
@@ -55,7 +54,7 @@ def column_roles(cells: Sequence[str]) -> dict[str, int]:
             roles = {"subject": names.index(subject), "object": names.index(object_)}
             if relation := next((name for name in _RELATION_NAMES if name in names), None):
                 roles["relation"] = names.index(relation)
-            if "decision" in names and "supportedby" in names:
+            if "decision" in names:
                 roles["decision"] = names.index("decision")
             return roles
     return {}
@@ -66,7 +65,7 @@ def filled_width(cells: Sequence[str]) -> int:
 
 
 def find_layout(
-    location: Location, head: list[Row], settings: Input, *, named: bool = False
+    location: object, head: list[Row], settings: Input, *, named: bool = False
 ) -> Layout:
     """Read the layout off a file's first filled rows. With `named`, the first row is a header."""
     header = 0 if named else _header_row(head, settings)
@@ -137,7 +136,7 @@ def _looks_like_relations(cells: list[str]) -> bool:
     return 2 * sum(bool(_RELATION_WORDS.fullmatch(_plain(cell))) for cell in cells) > len(cells)
 
 
-def _refuse_misplaced_relation(location: Location, body: list[list[str]]) -> None:
+def _refuse_misplaced_relation(location: object, body: list[list[str]]) -> None:
     rows = [cells[:3] for cells in body if filled_width(cells) >= 3]
     if not rows or _looks_like_relations([row[2] for row in rows]):
         return

@@ -2,10 +2,11 @@
 
 import io
 import itertools
+import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import IO
 
 import pyarrow as pa
@@ -14,10 +15,18 @@ import pyarrow.parquet as pq
 
 from spherere.config import Input
 from spherere.errors import InputError
-from spherere.storage.location import Location
+from spherere.storage.location import Location, redact
 from spherere.storage.pairs import formats
 from spherere.storage.pairs.files import PairFile, list_files
-from spherere.storage.pairs.layout import HEAD_ROWS, Layout, Row, filled_width, find_layout
+from spherere.storage.pairs.layout import (
+    HEAD_ROWS,
+    Layout,
+    Row,
+    column_roles,
+    filled_width,
+    find_layout,
+)
+from spherere.storage.pairs.spreadsheet import GUARD
 
 MAX_TERM = 500
 HEAD_PAIRS = 5000
@@ -28,19 +37,39 @@ _REJECT = ["reject", "rejected", "no", "n", "false", "0"]
 
 def read_batches(
     location: Location, settings: Input, *, labelled: bool, rows: int = 2**16
-) -> Iterator[pa.Table]:
+) -> Generator[pa.Table, None, None]:
     """Every pair, in order and as spelled. `relation` is null where a row has none."""
+    with opened(location) as stream:
+        lines = file_rows(location, stream, settings)
+        batches = (
+            _parquet_cells(location, stream, settings, rows)
+            if lines is None
+            else _row_cells(location, lines, settings, rows)
+        )
+        for batch in batches:
+            if len(pairs := checked(location, batch, labelled)):
+                yield pairs
+
+
+@contextmanager
+def opened(location: Location) -> Iterator[IO[bytes]]:
+    """A file's bytes, decompressed. Whatever goes wrong in reading them names the file."""
     try:
         with location.open(compression="infer") as stream:
-            for batch in _cells(location, stream, settings, rows):
-                if len(pairs := _checked(location, batch, labelled)):
-                    yield pairs
-    except (EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException, UnicodeError) as error:
+            yield stream
+    except (
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        pa.ArrowException,
+        UnicodeError,
+    ) as error:
         raise InputError(f"{location}: is damaged or cut short ({error}).") from None
     except OSError as error:
         if isinstance(error, ConnectionError | TimeoutError):
             raise  # Spark retries these
-        raise InputError(f"{location}: cannot be read ({error}).") from None
+        raise InputError(f"{location}: cannot be read ({redact(str(error))}).") from None
 
 
 def read_table(urls: Sequence[str], settings: Input, *, labelled: bool) -> pa.Table:
@@ -62,7 +91,7 @@ def read_files(files: Sequence[PairFile], settings: Input, *, labelled: bool) ->
 
 def check_head(location: Location, settings: Input, *, labelled: bool) -> pa.Table | None:
     """Read a file's first rows, so that what they show is reported before Spark starts."""
-    with closing(read_batches(location, settings, labelled=labelled, rows=HEAD_PAIRS)) as batches:  # type: ignore[type-var]
+    with closing(read_batches(location, settings, labelled=labelled, rows=HEAD_PAIRS)) as batches:
         return next(batches, None)
 
 
@@ -70,42 +99,56 @@ def no_pairs(files: Sequence[PairFile]) -> InputError:
     return InputError(f"{', '.join(map(str, files[:3]))}: is empty, it holds no pairs.")
 
 
-def _cells(location: Location, stream: IO[bytes], settings: Input, size: int) -> Iterator[pa.Table]:
+def file_rows(
+    location: Location,
+    stream: IO[bytes],
+    settings: Input,
+    is_header: Callable[[list[str]], object] = column_roles,
+) -> Iterator[Row] | None:
+    """The rows of a text file or a workbook, told apart by content; None for Parquet."""
     magic = stream.read(4)
     stream.seek(0)
     if magic == b"PAR1":
-        return _parquet_cells(location, stream, settings, size)
+        return None
     if magic == b"PK\x03\x04":
         content = io.BytesIO(stream.read())
-        if "[Content_Types].xml" not in zipfile.ZipFile(content).namelist():
+        if "xl/workbook.xml" not in zipfile.ZipFile(content).namelist():
             raise InputError(
                 f"{location}: is an archive but no .xlsx workbook. Save it as .xlsx or CSV."
             )
-        rows = formats.workbook_rows(location, content, settings.sheet)
-    elif magic == b"\xd0\xcf\x11\xe0":
+        return formats.workbook_rows(location, content, settings.sheet, is_header)
+    if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{location}: is an .xls or a locked workbook. Save it as plain .xlsx.")
-    elif magic:
-        rows = formats.text_rows(location, stream, settings)
-    else:
-        rows = iter(())
-    return _row_cells(location, rows, settings, size)
+    return formats.text_rows(location, stream, settings) if magic else iter(())
+
+
+def named_columns(
+    source: object, names: list[str], head: list[list[str]], settings: Input
+) -> dict[str, int]:
+    """Each role's column in a table whose columns have names."""
+    rows = [(1, cells) for cells in (names, *head)]
+    roles = find_layout(source, rows, settings, named=True).roles
+    if max(roles["subject"], roles["object"]) >= len(names):
+        raise InputError(f"{source}: has columns {names}, and needs a subject and an object.")
+    return {role: column for role, column in roles.items() if column < len(names)}
+
+
+def head_cells(table: pa.Table | pa.RecordBatch) -> list[list[str]]:
+    columns = (column.to_pylist() for column in table.slice(0, HEAD_ROWS).columns)
+    return [list(map(formats.cell_text, row)) for row in zip(*columns, strict=True)]
 
 
 def _parquet_cells(
     location: Location, stream: IO[bytes], settings: Input, size: int
 ) -> Iterator[pa.Table]:
     file = pq.ParquetFile(stream)
-    names = file.schema_arrow.names
-    first = next(file.iter_batches(HEAD_ROWS), None)
+    names, first = file.schema_arrow.names, next(file.iter_batches(HEAD_ROWS), None)
     if first is None:
         return
-    head = [(0, names)] + [
-        (1, [formats.cell_text(v) for v in row.values()]) for row in first.to_pylist()
-    ]
-    roles = find_layout(location, head, settings, named=True).roles
-    wanted = {role: names[column] for role, column in roles.items() if column < len(names)}
-    if "object" not in wanted or "subject" not in wanted:
-        raise InputError(f"{location}: has columns {names}, and needs a subject and an object.")
+    wanted = {
+        role: names[at]
+        for role, at in named_columns(location, names, head_cells(first), settings).items()
+    }
     start = 1
     for batch in file.iter_batches(size, columns=list(wanted.values())):
         cells = {role: batch[name].cast(pa.string()).fill_null("") for role, name in wanted.items()}
@@ -146,11 +189,15 @@ def _columns(location: Location, rows: Iterator[Row], layout: Layout) -> pa.Tabl
     return pa.table({"line": pa.array(lines, pa.int64()), **columns})
 
 
-def _checked(location: Location, batch: pa.Table, labelled: bool) -> pa.Table:
+def checked(location: object, batch: pa.Table, labelled: bool) -> pa.Table:
     cells = {
         name: pc.utf8_trim(batch[name], " \t\r\n\xa0\u200b\u3000")
         for name in batch.column_names[1:]
     }
+    if "decision" in cells and not str(location).lower().endswith(".xlsx"):
+        cells = {
+            name: pc.replace_substring_regex(column, GUARD, r"\1") for name, column in cells.items()
+        }
     relation = cells.get("relation", pa.repeat("", len(batch)))
     if "decision" in cells and labelled:
         relation = _reviewed(relation, cells["decision"])

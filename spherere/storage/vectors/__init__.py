@@ -3,9 +3,17 @@
 from spherere.storage.vectors.source import (
     Source,
     cache_folder,
+    copy_source,
     model_sources,
     resolve_sources,
     term_vectors,
 )
 
-__all__ = ["Source", "cache_folder", "model_sources", "resolve_sources", "term_vectors"]
+__all__ = [
+    "Source",
+    "cache_folder",
+    "copy_source",
+    "model_sources",
+    "resolve_sources",
+    "term_vectors",
+]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -117,6 +117,16 @@ def _download(name: str, revision: str | None) -> Path:
     if not any(folder.glob("*.safetensors")):
         raise InputError(f"{name}: has no safetensors weights, and pickled ones are not loaded.")
     return folder
+
+
+def copy_source(source: Source, folder: Location) -> Source:
+    """The source in another folder, such as one that executors can reach."""
+    if not (folder / "_copied").exists():
+        for name in source.folder.names():
+            if name.endswith((".json", ".txt", ".model", ".safetensors", ".f32")):
+                (source.folder / name).copy_to(folder / name)
+        (folder / "_copied").write_bytes(b"")
+    return replace(source, folder=folder)
 
 
 def term_vectors(source: Source, terms: Sequence[str], cache: Path, device: str = "cpu") -> Array:

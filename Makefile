@@ -1,0 +1,29 @@
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/spherere run --train examples/data/train.tsv --pairs examples/data/test.tsv \
+		--output out/demo --tsv out/demo.tsv --workers 2
+	@printf '\nSample predictions:\n'; head -n 12 out/demo.tsv
+	@printf '\nOpen out/demo/report.html for the rest.\n'
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	@PYTHON=$(PYTHON) sh deploy/check-prerequisites.sh
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet '$(TORCH)'
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/spherere build-horovod
+	touch $@

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Names everything that `make` needs and this machine lacks.
+python=${PYTHON:-python3}
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+missing=0
+lacks() {
+    echo "Missing: $1. On Debian or Ubuntu: sudo apt install $2" >&2
+    missing=1
+}
+
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    lacks "Python 3.11 or later (make PYTHON=... names another)" python3
+else
+    "$python" -c 'import ensurepip, venv' 2>/dev/null || lacks "Python's venv module" python3-venv
+    include=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+    [ -f "$include/Python.h" ] || lacks "Python's headers, to build Horovod" python3-dev
+fi
+version=$("$java" -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p')
+[ "${version:-0}" -ge 17 ] || lacks "Java 17 or later, for Spark" default-jre-headless
+command -v "${CXX:-c++}" >/dev/null || lacks "a C++ compiler, to build Horovod" build-essential
+exit $missing

@@ -1,0 +1,105 @@
+"""Derives examples/data from WordNet 3.0: python -m examples.make_data"""
+
+import random
+from collections import Counter
+from pathlib import Path
+
+from examples.wordnet import Synset, Triple, read_lines, read_synsets, relations_of, write_rows
+
+DATA = Path(__file__).with_name("data")
+SIZES = {"hypernym": 900, "synonym": 500, "antonym": 400, "part_of": 400, "unrelated": 1400}
+VEHICLE = "wheeled vehicle"
+
+
+def common_senses(synsets: dict[str, Synset]) -> dict[str, Synset]:
+    """Each synset with only the frequent words whose first sense it is, so that pairs look familiar."""
+    counts: Counter[str] = Counter()
+    for line in read_lines("cntlist.rev"):
+        counts[line.partition("%")[0].replace("_", " ")] += int(line.split()[-1])
+    first = set()
+    for part, name in (("n", "noun"), ("a", "adj")):
+        for cells in (line.split() for line in read_lines(f"index.{name}") if line[0] != " "):
+            first.add((cells[0].replace("_", " "), part + cells[-int(cells[2])]))
+    return {
+        key: Synset(
+            [word if counts[word] >= 2 and (word, key) in first else "" for word in synset.words],
+            synset.field,
+            synset.pointers,
+        )
+        for key, synset in synsets.items()
+    }
+
+
+def classification_pairs(synsets: dict[str, Synset], rng: random.Random) -> list[Triple]:
+    common = common_senses(synsets)
+    triples = sorted(
+        {
+            triple
+            for synset in common.values()
+            for triple in relations_of(synset, common)
+            if all(triple)
+        }
+    )
+    pairs: list[Triple] = []
+    for relation, size in SIZES.items():
+        of_relation = [triple for triple in triples if triple[2] == relation]
+        pairs += rng.sample(of_relation, min(size, len(of_relation)))
+    related = {
+        frozenset(triple[:2])
+        for synset in synsets.values()
+        for triple in relations_of(synset, synsets)
+    }
+    switched = {(rng.choice(pairs)[0], rng.choice(pairs)[1]) for _ in range(2 * SIZES["unrelated"])}
+    unrelated = sorted(
+        pair for pair in switched if pair[0] != pair[1] and frozenset(pair) not in related
+    )
+    pairs += [(*pair, "unrelated") for pair in rng.sample(unrelated, SIZES["unrelated"])]
+    rng.shuffle(pairs)
+    return pairs
+
+
+def domain_relations(synsets: dict[str, Synset], keys: set[str]) -> list[Triple]:
+    """The synonyms and direct hypernyms among some synsets."""
+    inside = {key: synset if key in keys else Synset([], 0, []) for key, synset in synsets.items()}
+    nouns = [
+        Synset(s.words, s.field, [p for p in s.pointers if p[0] == "@"])
+        for s in map(synsets.__getitem__, keys)
+    ]
+    return sorted({triple for synset in nouns for triple in relations_of(synset, inside)})
+
+
+def below(synsets: dict[str, Synset], word: str) -> set[str]:
+    """The first noun synset of a word, and all its hyponyms."""
+    waiting = [
+        next(key for key, synset in synsets.items() if key[0] == "n" and synset.words[0] == word)
+    ]
+    for key in waiting:
+        waiting += [target for symbol, target, *_ in synsets[key].pointers if symbol == "~"]
+    return set(waiting)
+
+
+def hold_out_terms(triples: list[Triple], rng: random.Random) -> tuple[list[Triple], list[str]]:
+    """The sheet that is left when a fifth of the terms are taken out, and those terms."""
+    terms = sorted({term for triple in triples for term in triple[:2]})
+    new = set(rng.sample(terms, len(terms) // 5))
+    return [triple for triple in triples if not new & set(triple[:2])], sorted(new)
+
+
+def main() -> None:
+    synsets, rng = read_synsets(), random.Random(0)
+    pairs = classification_pairs(synsets, rng)
+    write_rows(DATA / "train.tsv", pairs[len(pairs) // 5 :])
+    write_rows(DATA / "test.tsv", pairs[: len(pairs) // 5])
+    sheet, new = hold_out_terms(domain_relations(synsets, below(synsets, VEHICLE)), rng)
+    write_rows(DATA / "vehicles.tsv", [("subject", "object", "relation"), *sheet])
+    write_rows(DATA / "new_vehicles.txt", [(term,) for term in new])
+    notice = [
+        line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")
+    ]
+    (DATA / "LICENSE").write_text(
+        "These files are derived from WordNet 3.0.\n\n" + "\n".join(notice) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    main()

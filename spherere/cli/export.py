@@ -1,0 +1,189 @@
+"""`spherere export`."""
+
+import argparse
+import logging
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from spherere.cli.common import config_from, model_from
+from spherere.errors import InputError, counted, missing_extra
+from spherere.storage.location import Location
+from spherere.storage.output import OutputFolder
+from spherere.storage.pairs import read_table
+from spherere.storage.predictions import read_parquet, vector_column, write_parquet
+from spherere.storage.terms import term_keys
+
+MAX_MINIBATCH = 5000
+
+log = logging.getLogger(__name__)
+
+
+def _results(url: str, *jobs: str) -> OutputFolder:
+    folder = OutputFolder(Location.of(url))
+    if folder.manifest().get("job") not in jobs:
+        raise InputError(f"{folder.root}: is not the output folder of {' or '.join(jobs)}.")
+    return folder
+
+
+def _target(options: argparse.Namespace) -> Location:
+    target = Location.of(options.output)
+    if target in map(Location.of, vars(options).get("pairs") or []):
+        raise InputError(f"{target}: is an input, and would be replaced. Use another --output.")
+    return target
+
+
+def skos(options: argparse.Namespace) -> None:
+    try:
+        from spherere.thesaurus.skos import build_scheme, links_of, turtle
+    except ImportError:
+        raise missing_extra("SKOS", "thesaurus") from None
+    if not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
+        raise InputError(f"--base {options.base}: must be an IRI that ends in / or #.")
+    if options.language and not re.fullmatch(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*", options.language):
+        raise InputError(f"--language {options.language}: must be a tag such as en or pt-BR.")
+    config, columns = config_from(options), ["subject", "object", "relation"]
+    known = read_table(options.pairs, config.input, labelled=True)
+    guessed = known.select(columns).slice(0, 0)
+    if options.results:
+        folder = _results(options.results, "discover", "run", "predict")
+        parts = folder.prediction_parts() or [folder.root / "suggestions.parquet"]
+        tables = (read_parquet(part) for part in parts)
+        sure = (
+            table.filter(pc.greater_equal(table["confidence"], options.min_confidence))
+            for table in tables
+        )
+        decided = (
+            table.filter(pc.invert(table["undecided"]))
+            if "undecided" in table.column_names
+            else table
+            for table in sure
+        )
+        guessed = pa.concat_tables(decided).sort_by([("confidence", "descending")]).select(columns)
+    scheme = build_scheme(links_of(known, guessed, config))
+    _target(options).write_bytes(turtle(scheme, options.base, options.language))
+    dropped = "".join(f"; {count:,} dropped as {why}" for why, count in scheme.dropped.items())
+    print(
+        f"{counted(len(scheme.concepts), 'concept')}, {counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}"
+    )
+
+
+def review(options: argparse.Namespace) -> None:
+    from spherere.thesaurus.review import review_rows, write_review
+
+    target = _target(options)
+    if not target.name.lower().endswith((".xlsx", ".csv")):
+        raise InputError(f"{target}: a review sheet's name ends in .xlsx or .csv.")
+    if target.exists():
+        raise InputError(
+            f"{target}: exists, and may hold someone's decisions. Move it, or use another --output."
+        )
+    folder = _results(options.results, "discover")
+    rows = review_rows(read_parquet(folder.root / "suggestions.parquet"), options.per_term)
+    write_review(rows, folder.manifest()["relations"], target)
+    print(
+        f"{counted(len(rows), 'suggestion')} to review: write accept, reject or the right relation under `decision`."
+    )
+
+
+def vectors(options: argparse.Namespace) -> None:
+    """word2vec's text format. A key is subject|object, with spaces as underscores."""
+    folder = _results(options.results, "run", "predict")
+    parts = [folder.root / "vectors" / part.name for part in folder.prediction_parts()]
+    if not parts[0].exists():
+        raise InputError(f"{folder.root}: holds no vectors. Run `predict` with --write-vectors.")
+
+    def keys(table: pa.Table) -> pa.ChunkedArray:
+        escaped = (
+            pc.replace_substring_regex(table[side], r"([|\\])", r"\\\1")
+            for side in ("subject", "object")
+        )
+        return pc.replace_substring_regex(
+            pc.binary_join_element_wise(*escaped, "|"), r"[\s\p{Z}]+", "_"
+        )
+
+    # The format allows a key once, so a repeated pair keeps its first vector.
+    hashes = [
+        term_keys(keys(read_parquet(part, ["subject", "object"])).to_pylist()) for part in parts
+    ]
+    first = np.zeros(sum(map(len, hashes)), bool)
+    first[np.unique(np.concatenate(hashes), return_index=True)[1]] = True
+    with _target(options).create() as stream:
+        for part, kept in zip(
+            parts, np.split(first, np.cumsum([len(each) for each in hashes])[:-1]), strict=True
+        ):
+            table = read_parquet(part).filter(kept)
+            if part is parts[0]:
+                stream.write(f"{first.sum()} {table['vector'].type.list_size}\n".encode())
+            numbers = pc.binary_join(table["vector"].cast(pa.list_(pa.string())), " ")
+            stream.write(
+                "".join(
+                    pc.binary_join_element_wise(keys(table), " ", numbers, "\n", "").to_pylist()
+                ).encode()
+            )
+
+
+def features(options: argparse.Namespace) -> None:
+    from spherere.method.arrays import unit
+    from spherere.method.projection import projection_features
+
+    model = model_from(options)
+    table, projections = (
+        read_table(options.pairs, model.config.input, labelled=False),
+        model.predictor.frame.projections,
+    )
+    schema = pa.schema(
+        {
+            "subject": pa.string(),
+            "object": pa.string(),
+            "features": pa.list_(pa.float32(), projections[:, 0].size),
+        }
+    )
+    with _target(options).create() as stream, pq.ParquetWriter(stream, schema) as writer:
+        start = 0
+        for block in model.blocks(table):
+            for rows, (terms, subjects, objects) in block.batches(model.predictor.batch):
+                spelled = table.slice(start + rows[0], len(rows))
+                values = projection_features(
+                    projections, unit(terms.vectors[subjects]), unit(terms.vectors[objects])
+                )
+                writer.write_table(
+                    pa.table(
+                        [spelled["subject"], spelled["object"], vector_column(values)],
+                        schema=schema,
+                    )
+                )
+            start += len(block)
+
+
+def weights(options: argparse.Namespace) -> None:
+    """Table 1 among a minibatch. A pair with a label counts as labelled."""
+    from spherere.method.arrays import one_hot
+    from spherere.method.weights import pair_set, pair_weights
+    from spherere.storage.labelled import Labels
+
+    model = model_from(options)
+    table = read_table(options.pairs, model.config.input, labelled=False)
+    if len(table) > MAX_MINIBATCH:
+        raise InputError(
+            f"A minibatch has at most {MAX_MINIBATCH:,} pairs, since its weights grow with the square; this has {len(table):,}."
+        )
+    blocks = list(model.blocks(table))
+    probabilities = np.exp(
+        np.concatenate([model.predictor.block_log_prior(block) for block in blocks])
+    )
+    gold = Labels(model.relations, model.files.unrelated).numbers(table["relation"])
+    probabilities[gold >= 0] = one_hot(gold[gold >= 0], len(model.relations))
+    subjects = np.concatenate([block.subject_vectors(np.arange(len(block))) for block in blocks])
+    pairs = pair_set(
+        model.predictor.frame.projections, subjects, np.arange(len(table)), probabilities, gold >= 0
+    )
+    write_parquet(
+        table.select(["subject", "object"]).append_column(
+            "weights", vector_column(np.ascontiguousarray(pair_weights(pairs, pairs)))
+        ),
+        _target(options),
+    )

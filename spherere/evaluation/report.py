@@ -1,2 +1,0 @@
-def write_report(metrics, sample, model, file):
-    file.write_bytes(b"")

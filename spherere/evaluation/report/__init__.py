@@ -1,0 +1,48 @@
+"""report.html: one offline page, drawn from a run's metrics, its sample of pairs and its model."""
+
+from typing import Any
+
+import jinja2
+import pyarrow as pa
+
+from spherere import __version__
+from spherere.evaluation.report import charts, contents
+from spherere.storage.location import Location
+from spherere.storage.model import ModelFiles
+
+
+def write_report(
+    metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, file: Location
+) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, ""),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "count": "{:,}".format,
+        "score": "{:.3f}".format,
+        "percent": "{:.1%}".format,
+    }
+    fit, scores = metrics.get("fit", {}), metrics.get("scores")
+    page = environment.get_template("page.html").render(
+        version=__version__,
+        metrics=metrics,
+        fit=fit,
+        scores=scores,
+        sampled=len(sample),
+        colours=dict(zip(model.relations, charts.colours(len(model.relations)), strict=True)),
+        confusion=scores and contents.confusion(scores),
+        thresholds=contents.thresholds(sample),
+        calibration=scores and contents.calibration(scores),
+        points=contents.sphere_map(sample, model),
+        errors=contents.confident_errors(sample, model),
+        doubtful=contents.doubtful_labels(model),
+        losses={
+            name: charts.curve(losses)
+            for name, losses in fit.get("losses", {}).items()
+            if len(losses) > 1
+        },
+    )
+    file.write_bytes(page.encode())

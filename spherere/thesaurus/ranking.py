@@ -1,0 +1,120 @@
+"""Scores a new term's candidates: the model's prior first, then a ranker that sees the whole list.
+
+The prior judges a pair alone. A term has few parents, though, so a candidate's standing among the
+term's others matters as much. The ranker learns that from known terms hidden in turn, which also
+calibrates it on candidates like those that it will meet.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spherere.config import Training
+from spherere.inference.lexicon import Block
+from spherere.inference.predictor import Predictor
+from spherere.method.arrays import Array, rank_in_group
+from spherere.method.features import Knowledge, pair_features
+from spherere.method.network import Weights, log_probabilities, network_inputs
+from spherere.method.spelling import code_points, spelling_features
+from spherere.storage.labelled import pair_folds
+from spherere.thesaurus.candidates import Candidates
+from spherere.thesaurus.directions import Directions
+from spherere.training.network import Examples, train_network
+from spherere.training.session import TrainingSession
+
+_LEAST_PRIOR = np.log(0.003)
+_RANKER = Training(
+    hidden=64,
+    layers=2,
+    epochs=25,
+    min_steps=400,
+    max_steps=3000,
+    batch=256,
+    dropout=0.15,
+    weight_decay=0.1,
+    projection_scale=0,
+)
+_NO_VECTORS = np.ones((1, 1), np.int8)
+
+
+class Proposals(NamedTuple):
+    """A row per candidate, order and relation that the prior does not rule out."""
+
+    terms: Array
+    nodes: Array
+    new_first: Array
+    relations: Array
+    features: Array
+
+
+@dataclass(frozen=True)
+class Scorer:
+    predictor: Predictor
+    knowledge: Knowledge
+    directions: Directions
+    hidden: Array | None = None  # marks the known terms that stand in for new ones
+
+    def _priors(self, block: Block) -> tuple[Array, Array]:
+        model, priors, spellings = self.predictor.model, [], []
+        for _, pairs in block.batches(self.predictor.batch):
+            blind = None
+            if self.hidden is not None:
+                nodes = np.where(self.hidden[pairs.terms.nodes], -1, pairs.terms.nodes)
+                pairs = pairs._replace(terms=replace(pairs.terms, nodes=nodes))
+                blind = pair_folds(pairs.keys, model.config.seed) % model.config.prior.folds
+            features, _ = pair_features(self.knowledge, pairs, model.config.features)
+            priors.append(
+                self.predictor.prior(
+                    pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen, blind
+                )
+            )
+            spellings.append(
+                spelling_features(*code_points(pairs.terms.texts), pairs.subjects, pairs.objects)
+            )
+        return np.concatenate(priors).clip(-10), np.concatenate(spellings)
+
+    def proposals(self, block: Block, candidates: Candidates) -> Proposals:
+        """`block` holds the pairs (new term, candidate)."""
+        (forward, spelling), (backward, _) = (
+            self._priors(block),
+            self._priors(replace(block, subjects=block.objects, objects=block.subjects)),
+        )
+        symmetric, relations = self.directions.of("symmetric"), forward.shape[1]
+        forward[:, symmetric] = np.logaddexp(forward, backward)[:, symmetric] - np.log(2)
+        both = np.hstack([forward, backward])
+        eligible = np.concatenate([np.ones(relations, bool), ~symmetric]) & np.tile(
+            np.arange(relations) != self.predictor.model.unrelated, 2
+        )
+        rows, kinds = np.nonzero((both > _LEAST_PRIOR) & eligible)
+        own, terms, nodes = both[rows, kinds], candidates.terms[rows], candidates.nodes[rows]
+        lists = np.unique(terms.astype(np.int64) * 2 * relations + kinds, return_inverse=True)[1]
+        best = np.full(len(lists), -np.inf, np.float32)
+        np.maximum.at(best, lists, own)
+        mass = np.bincount(lists, np.exp(own))[lists]
+        graph = self.knowledge.graph
+        features = np.column_stack([
+            own, np.exp(own), own - best[lists], np.exp(own) / mass, np.log(mass), np.log1p(rank_in_group(lists, -own)),
+            np.exp(both[rows]), np.eye(2 * relations)[kinds], np.sqrt(candidates.votes[rows]), np.log1p(candidates.ranks[rows]),
+            np.log1p(graph.edge_starts[nodes + 1] - graph.edge_starts[nodes]), spelling[rows],
+        ])  # fmt: skip
+        return Proposals(
+            terms, nodes, kinds < relations, kinds % relations, features.astype(np.float32)
+        )
+
+
+def fit_ranker(
+    features: Array, right: Array, rows: Array, seed: int, session: TrainingSession
+) -> dict[str, Array]:
+    none = np.zeros(len(right), int)
+    examples = Examples(
+        _NO_VECTORS, none, none, right.astype(np.int64), lambda batch: (features[batch], None)
+    )
+    return train_network(examples, rows, np.zeros((2, 1, 1), np.float32), _RANKER, seed, session)[0]
+
+
+def confidences(ranker: Weights, features: Array) -> Array:
+    none = np.zeros(len(features), int)
+    return np.exp(
+        log_probabilities(ranker, network_inputs(_NO_VECTORS, none, none, features))[:, 1]
+    )
