@@ -190,10 +190,10 @@ class SkipGram(Section):
     """Weigh near contexts more, as word2vec does."""
     negatives: int = Field(5, ge=1)
     """Negative samples per context."""
-    epochs: int = Field(1, ge=1)
+    epochs: int = Field(3, ge=1)
     """Passes over the walks."""
-    rate: float = Field(0.025, gt=0)
-    """The first learning rate, which falls linearly."""
+    rate: float = Field(0.1, gt=0)
+    """The first learning rate, which falls linearly. A pair is visited too seldom for word2vec's 0.025."""
 
 
 class Placement(Section):

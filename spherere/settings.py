@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -16,7 +16,7 @@ from spherere.storage.location import Location, redact
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to type, so the label `false` or `no` stays a label."""
 
-    yaml_implicit_resolvers = {
+    yaml_implicit_resolvers: ClassVar = {
         first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

@@ -13,7 +13,7 @@ from spherere.inference.prior import PriorNetworks
 from spherere.method.arrays import Array
 from spherere.method.classifier import classifier_features
 from spherere.method.decision import blend, choose, shift_unrelated
-from spherere.method.features import Pairs, pair_features
+from spherere.method.features import Knowledge, Pairs, familiarity, pair_features
 from spherere.method.network import Weights, as_weights, log_probabilities, network_inputs
 from spherere.storage.model import ModelFiles
 from spherere.storage.shards import Shards
@@ -67,7 +67,7 @@ class Predictor:
         )
 
     @cached_property
-    def prior(self) -> PriorNetworks:
+    def _prior(self) -> PriorNetworks:
         return PriorNetworks(self.model.parts["prior"].read_arrays(), self.device)
 
     @cached_property
@@ -78,9 +78,20 @@ class Predictor:
     def _decision(self) -> dict[str, Array]:
         return self.model.parts["decision"].read_arrays()
 
-    def log_prior(self, pairs: Pairs) -> Array:
-        features, _ = pair_features(self.lexicon.knowledge, pairs, self.model.config.features)
-        return self.prior(pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen)
+    def log_prior(
+        self, pairs: Pairs, knowledge: Knowledge | None = None, members: Array | None = None
+    ) -> Array:
+        """`knowledge` and `members` stand in for the model's own, to rehearse on hidden terms."""
+        knowledge = knowledge or self.lexicon.knowledge
+        features, _ = pair_features(knowledge, pairs, self.model.config.features)
+        return self._prior(
+            pairs.terms.vectors,
+            pairs.subjects,
+            pairs.objects,
+            features,
+            familiarity(knowledge, pairs),
+            members,
+        )
 
     def block_log_prior(self, block: Block, rows: Array | None = None) -> Array:
         none = np.empty((0, len(self.model.relations)), np.float32)
@@ -112,7 +123,9 @@ class Predictor:
             vectors = self.frame.fold_in(terms.vectors, pairs.subjects, np.exp(prior), pairs.keys)
         else:
             prior, vectors = placed
-        dense, offset = classifier_features(config.classifier, prior, vectors, pairs.seen)
+        dense, offset = classifier_features(
+            config.classifier, prior, vectors, familiarity(self.lexicon.knowledge, pairs)
+        )
         inputs = network_inputs(terms.vectors, pairs.subjects, pairs.objects, dense, self.device)
         beliefs = blend(
             decision["calibration"], [log_probabilities(self._classifier, inputs, offset)]

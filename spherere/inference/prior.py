@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from spherere.method.arrays import Array, with_prefix
-from spherere.method.features import NEITHER
+from spherere.method.features import NEITHER, SAME_SIDE, UNSEEN
 from spherere.method.network import as_weights, log_probabilities, network_inputs
 
-EXPERTS = ("both_seen", "one_unseen", "both_unseen")  # by a pair's number of unseen terms
+EXPERTS = ("both_seen", "one_unseen", "both_unseen")
 
 
 class PriorNetworks:
@@ -29,14 +29,14 @@ class PriorNetworks:
         subjects: Array,
         objects: Array,
         features: Array,
-        seen: Array,
+        known: Array,
         members: Array | None = None,
     ) -> Array:
-        """(n, |R|) log probabilities. `seen` is (n, 2), for the subject and the object.
+        """(n, |R|) log probabilities. `known` is the pairs' `familiarity`.
 
         `members` names one network to ask per pair, such as the one that was kept from it.
         """
-        routes = np.minimum((~seen).sum(axis=1), len(self.experts) - 1)
+        routes = np.minimum(route(known), len(self.experts) - 1)
         prior = np.empty((len(subjects), self.relations), np.float32)
         for expert in np.unique(routes):
             rows = np.flatnonzero(routes == expert)
@@ -46,6 +46,11 @@ class PriorNetworks:
                 self.experts[expert], inputs, members=None if members is None else members[rows]
             )
         return prior
+
+
+def route(known: Array) -> Array:
+    """Each pair's expert. A term that was only ever an object has no evidence as a subject."""
+    return 1 - (known == SAME_SIDE).all(axis=1) + (known == UNSEEN).all(axis=1)
 
 
 def expert_columns(features: Array, needs: Array, expert: int) -> Array:

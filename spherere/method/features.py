@@ -15,6 +15,8 @@ from spherere.method.spelling import code_points, spelling_features
 
 # What a column tells of the terms' own labelled pairs. It is zero when that term is unseen.
 NEITHER, SUBJECT, OBJECT, BOTH = range(4)
+# How well training knows a term: not at all, only on the other side of pairs, or on this side.
+UNSEEN, OTHER_SIDE, SAME_SIDE = range(3)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,15 @@ def pair_features(knowledge: Knowledge, pairs: Pairs, settings: Features) -> tup
         groups += _votes(knowledge, pairs)
     needs = np.concatenate([np.full(columns.shape[1], need, np.uint8) for need, columns in groups])
     return np.concatenate([columns for _, columns in groups], axis=1, dtype=np.float32), needs
+
+
+def familiarity(knowledge: Knowledge, pairs: Pairs) -> Array:
+    """(n, 2): UNSEEN, OTHER_SIDE or SAME_SIDE, for the subject and the object."""
+    counts = evidence.edge_counts(knowledge.graph, pairs.terms.nodes, len(knowledge.path_columns))
+    leaves, enters = (side.any(axis=1) for side in np.hsplit(counts, 2))
+    return pairs.seen.astype(np.int8) + np.stack(
+        [leaves[pairs.subjects], enters[pairs.objects]], axis=1
+    )
 
 
 def hidden_terms(count: int, share: float, rng: np.random.Generator) -> Array:

@@ -33,6 +33,7 @@ _LOCAL = {
     "spark.driver.host": LOOPBACK,
     "spark.driver.bindAddress": LOOPBACK,
     "spark.ui.enabled": "false",
+    "spark.python.daemon.module": "spherere.spark.daemon",
 }
 # The JVM only schedules here, so it is set to start fast and stay small.
 _JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"

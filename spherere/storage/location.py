@@ -21,7 +21,9 @@ from fsspec.implementations.local import LocalFileSystem
 from spherere.errors import InputError
 from spherere.method.arrays import Array
 
-_USER_INFO = re.compile(r"(?<=://)[^/@\s:]*:[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)")
+_USER_INFO = re.compile(
+    r"(?<=://)[^/@\s:]*:(?!\d+/)[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)"
+)
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s=]+=[^\s'\"]*")
 _DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "I16": "<i2", "I32": "<i4", "U32": "<u4",

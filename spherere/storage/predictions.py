@@ -77,18 +77,22 @@ def part_name(file: str, root: str, place: int, version: str) -> str:
     return f"part-{readable}-{version}-{place:05}.parquet"
 
 
+def _quoted(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+
+
 def tsv_chunks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
-    """A cell is quoted, as spreadsheets do, only where it would otherwise be misread."""
+    """A row is quoted, as spreadsheets do, only where it would otherwise be misread."""
     for table in tables:
-        cells = []
-        for column in table.columns:
-            text = column.cast(pa.string()).fill_null("")
-            quoted = pc.binary_join_element_wise(
-                '"', pc.replace_substring(text, '"', '""'), '"', ""
-            )
-            cells.append(
-                pc.if_else(pc.match_substring_regex(text, r'[\t\r\n]|^".*"$'), quoted, text)
-            )
+        plain = [column.cast(pa.string()).fill_null("") for column in table.columns]
+        risky = pc.match_substring_regex(
+            pc.binary_join_element_wise(*plain, "\0"), r'[\t\r\n]|(^|\x00)".*"(\x00|$)'
+        )
+        cells = (
+            plain
+            if not pc.any(risky).as_py()
+            else [pc.if_else(risky, _quoted(text), text) for text in plain]
+        )
         lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
         yield "".join(lines.to_pylist()).encode()
 

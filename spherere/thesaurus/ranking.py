@@ -14,7 +14,7 @@ from spherere.config import Training
 from spherere.inference.lexicon import Block
 from spherere.inference.predictor import Predictor
 from spherere.method.arrays import Array, rank_in_group
-from spherere.method.features import Knowledge, pair_features
+from spherere.method.features import Knowledge
 from spherere.method.network import Weights, log_probabilities, network_inputs
 from spherere.method.spelling import code_points, spelling_features
 from spherere.storage.labelled import pair_folds
@@ -63,12 +63,7 @@ class Scorer:
                 nodes = np.where(self.hidden[pairs.terms.nodes], -1, pairs.terms.nodes)
                 pairs = pairs._replace(terms=replace(pairs.terms, nodes=nodes))
                 blind = pair_folds(pairs.keys, model.config.seed) % model.config.prior.folds
-            features, _ = pair_features(self.knowledge, pairs, model.config.features)
-            priors.append(
-                self.predictor.prior(
-                    pairs.terms.vectors, pairs.subjects, pairs.objects, features, pairs.seen, blind
-                )
-            )
+            priors.append(self.predictor.log_prior(pairs, self.knowledge, blind))
             spellings.append(
                 spelling_features(*code_points(pairs.terms.texts), pairs.subjects, pairs.objects)
             )

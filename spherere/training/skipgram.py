@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from spherere.config import SkipGram
+from spherere.errors import InputError
 from spherere.method.arrays import Array, keyed_rng
 from spherere.method.skipgram import (
     CHUNK,
@@ -19,6 +20,7 @@ from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 
 _BATCH_FLOATS = {"cpu": 2**18, "cuda": 2**24}  # on a CPU, a batch should stay in the cache
+_DIVERGED = 10  # loss per score; it starts at log 2
 _STEPS_PER_ROUND = 16  # ranks exchange once a round
 
 
@@ -75,6 +77,10 @@ def train_skipgram(
             scores = skipgram_step(vectors, contexts, step_rows, weights, rate)
         if len(rows):
             losses.append(skipgram_loss(scores, weights))
+            if not losses[-1] < _DIVERGED * (1 + settings.negatives):
+                raise InputError(
+                    f"The skip-gram diverged at rate {settings.rate}. Lower skipgram.rate."
+                )
         if collective.size > 1:
             _exchange(tables, agreed, rows, collective)
         if session.checkpoint_due():
@@ -101,7 +107,7 @@ def _initial_tables(pairs: int, dimension: int, seed: int) -> Tensor:
 
 def _batch_size(visits: Array, dimension: int, device_type: str) -> int:
     """Updates within a batch add up unseen by each other, so no pair may recur in it too often."""
-    stable = 8 * visits.sum() / max(visits.max(), 1) / CHUNK
+    stable = 1.5 * visits.sum() / max(visits.max(), 1) / CHUNK
     return int(np.clip(stable, 1, max(_BATCH_FLOATS[device_type] // (CHUNK * dimension), 1)))
 
 

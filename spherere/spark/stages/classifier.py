@@ -44,7 +44,7 @@ class ClassifierData:
         starts = np.cumsum([0, *self.vectors.sizes])  # rows were dealt to the blocks in turn
         vectors = to_float32(self.vectors.take(starts[rows % blocks] + rows // blocks)["vectors"])
         return classifier_features(
-            self.settings, self._priors["log_prior"][rows], vectors, self._priors["seen"][rows]
+            self.settings, self._priors["log_prior"][rows], vectors, self._priors["known"][rows]
         )
 
     def examples(self) -> Examples:

@@ -6,7 +6,7 @@ import numpy as np
 
 from spherere.config import Features, Prior
 from spherere.inference.lexicon import Lexicon, batch_size
-from spherere.inference.prior import EXPERTS, PriorNetworks, expert_columns
+from spherere.inference.prior import EXPERTS, PriorNetworks, expert_columns, route
 from spherere.method.arrays import Array, keyed_rng, scramble, unit, with_prefix
 from spherere.method.features import (
     BOTH,
@@ -180,7 +180,7 @@ def gather_prior(
 ) -> None:
     """Stack the networks into `prior.safetensors`, and give every labelled pair its held-out prior.
 
-    Some pairs' `log_prior` has terms hidden, as `seen` tells, so that the classifier meets unseen
+    Some pairs' `log_prior` has terms hidden, as `known` tells, so that the classifier meets unseen
     terms too. `informed` is the prior with nothing hidden.
     """
     outputs = [file.read_arrays() for file in members]
@@ -196,8 +196,7 @@ def gather_prior(
         np.stack([labelled["subjects"], labelled["objects"]], axis=1),
         len(labelled.training),
     )
-    seen = _seen_elsewhere(labelled)[ends]
-    seen[first_validation:] = np.diff(lexicon.arrays["edge_starts"])[ends[first_validation:]] > 0
+    known = _familiarity(labelled)
     informed = np.empty((len(labelled), labelled.relations), np.float32)
     for output in outputs[:folds]:
         informed[output["rows"]] = output["log_prior"]
@@ -206,26 +205,28 @@ def gather_prior(
         rows = np.arange(start, min(start + _BATCH, len(labelled)))
         dense = features.take(rows, ["features"])["features"]
         informed[rows] = networks(
-            lexicon.arrays["node_vectors"], ends[rows, 0], ends[rows, 1], dense, seen[rows]
+            lexicon.arrays["node_vectors"], ends[rows, 0], ends[rows, 1], dense, known[rows]
         )
     log_prior = informed.copy()
     for member, output in enumerate(outputs[folds:], folds):
-        left = seen[output["rows"]] & (output["hidden"][:, None] & [SUBJECT, OBJECT] == 0)
-        routed = (~left).sum(axis=1) == member // folds
-        log_prior[output["rows"][routed]], seen[output["rows"][routed]] = (
+        left = known[output["rows"]] * (output["hidden"][:, None] & [SUBJECT, OBJECT] == 0)
+        routed = route(left) == member // folds
+        log_prior[output["rows"][routed]], known[output["rows"][routed]] = (
             output["log_prior"][routed],
             left[routed],
         )
-    task.output.write_arrays({"log_prior": log_prior, "seen": seen, "informed": informed})
+    task.output.write_arrays({"log_prior": log_prior, "known": known, "informed": informed})
 
 
-def _seen_elsewhere(labelled: Labelled) -> Array:
-    """Per term, whether it is in several folds, and so in the graph that each of its pairs saw."""
-    training = labelled.training
-    folds = np.zeros(len(labelled["keys"]), np.int64)
-    for side in ("subjects", "objects"):
-        np.bitwise_or.at(
-            folds, labelled[side][training], 1 << labelled["folds"][training].astype(np.int64)
-        )
-    several: Array = np.bitwise_count(folds) > 1
-    return several
+def _familiarity(labelled: Labelled) -> Array:
+    """`features.familiarity` of each pair, in the graph of the folds other than its own."""
+    rows, own_fold = labelled.training, 1 << labelled["folds"].astype(np.int64)
+    ends = labelled["subjects"], labelled["objects"]
+    folds = np.zeros((2, len(labelled["keys"])), np.int64)  # per side and term, a bit for each fold
+    for side, terms in enumerate(ends):
+        np.bitwise_or.at(folds[side], terms[rows], own_fold[rows])
+    elsewhere = [folds[:, terms] & ~own_fold > 0 for terms in ends]
+    return np.stack(
+        [found.any(axis=0).astype(np.int8) + found[side] for side, found in enumerate(elsewhere)],
+        axis=1,
+    )

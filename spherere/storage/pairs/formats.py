@@ -84,17 +84,25 @@ def text_rows(location: Location, stream: IO[bytes], settings: Input) -> Iterato
     return _csv_rows(location, itertools.chain(head, lines), delimiter)
 
 
-def _usual_width(head: list[str], delimiter: str) -> tuple[int, int]:
-    """How many lines have the commonest number of cells above one, and that number."""
-    widths = Counter(_QUOTED.sub("", line).count(delimiter) + 1 for line in head)
-    return max(((lines, width) for width, lines in widths.items() if width > 1), default=(0, 1))
+def _usual_width(head: list[str], delimiter: str) -> tuple[float, int]:
+    """The share of the rows that have the commonest number of cells above one, and that number."""
+    text = re.sub(
+        rf'(?:^|(?<={re.escape(delimiter)})) *"(?:[^"]|"")*"(?= *(?:{re.escape(delimiter)}|$))',
+        "x",
+        "".join(head),
+        flags=re.MULTILINE,
+    )
+    widths = Counter(line.count(delimiter) + 1 for line in text.split("\n") if line.strip())
+    return max(
+        ((rows / widths.total(), width) for width, rows in widths.items() if width > 1),
+        default=(0, 1),
+    )
 
 
 def _delimiter(head: list[str]) -> str:
-    # No term holds a tab, and few hold a semicolon, so each outranks the next on a tie.
-    if 2 * sum("\t" in line.strip() for line in head) >= sum(bool(line.strip()) for line in head):
-        return "\t"
-    return max("\t;,|", key=lambda delimiter: _usual_width(head, delimiter))
+    """The one that splits the most rows alike. Terms seldom hold a tab or a semicolon, so those win ties."""
+    fits = {delimiter: _usual_width(head, delimiter) for delimiter in "\t;,|"}
+    return max(fits, key=lambda delimiter: (fits[delimiter][0], min(fits[delimiter][1], 3)))
 
 
 def _tab_rows(lines: Iterator[str], width: int) -> Iterator[Row]:

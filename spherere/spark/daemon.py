@@ -1,0 +1,12 @@
+"""Spark's Python daemon with the stages already imported, so that workers fork ready to work."""
+
+import gc
+
+import torch._dynamo  # noqa: F401  (the first optimizer would import it, in each worker)
+from pyspark.daemon import manager
+
+import spherere.spark.jobs  # noqa: F401
+
+if __name__ == "__main__":
+    gc.freeze()
+    manager()

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from spherere.evaluation.scores import (
+    calibration_bins,
+    calibration_error,
+    confusion_matrix,
+    score_relations,
+)
+from spherere.method.decision import blend, choose, fit_blend, fit_margin, shift_unrelated
+from spherere.method.splits import lexical_split, random_split
+
+
+@pytest.fixture
+def truth():
+    """Log probabilities, mostly for class 0, and labels that really follow them."""
+    rng = np.random.default_rng(0)
+    beliefs = log_softmax(rng.normal(size=(20_000, 3)) + np.array([2, 0, 0]), axis=1)
+    return beliefs, (beliefs + rng.gumbel(size=beliefs.shape)).argmax(axis=1)
+
+
+def test_calibration_mends_overconfidence(truth):
+    beliefs, labels = truth
+    bold = log_softmax(3 * beliefs, axis=1)
+    mended = blend(fit_blend([bold], labels, [1]), [bold])
+    before, after = (
+        calibration_error(calibration_bins(np.exp(p.max(axis=1)), p.argmax(axis=1) == labels))
+        for p in (bold, mended)
+    )
+    assert before > 0.1
+    assert after < 0.015
+
+
+def test_fusion_ignores_an_expert_that_knows_nothing(truth):
+    beliefs, labels = truth
+    assert fit_blend([beliefs, beliefs[::-1]], labels, [0.5, 0.5])[:2] == pytest.approx(
+        [1, 0], abs=0.05
+    )
+
+
+def test_the_margin_lifts_f1_where_unrelated_pairs_abound(truth):
+    beliefs, labels = truth
+    margin = fit_margin(beliefs[:500], labels[:500], 0)
+    plain, tuned = (
+        score_relations(confusion_matrix(labels, choose(beliefs, 0, m), 3), "abc", 0)[
+            "f1_without_unrelated"
+        ]
+        for m in (0, margin)
+    )
+    assert tuned > plain + 0.02
+
+
+def test_the_expected_share_moves_beliefs_by_bayes_rule():
+    shifted = shift_unrelated(np.log([[0.3, 0.5, 0.2]]), 1, 0.5, 0.9)
+    np.testing.assert_allclose(np.exp(shifted), [[0.06, 0.9, 0.04]], rtol=1e-5)
+
+
+def test_splits_keep_terms_or_pairs_apart():
+    subjects, objects = np.random.default_rng(0).integers(500, size=(2, 5000)).astype(np.uint64)
+    parts = lexical_split(subjects, objects, 0)
+    terms = [{*subjects[parts == part], *objects[parts == part]} for part in range(3)]
+    assert all(terms)
+    assert len(set.union(*terms)) == sum(map(len, terms))
+    parts = random_split(subjects, objects, 0)
+    np.testing.assert_array_equal(parts, random_split(objects, subjects, 0))
+    assert np.bincount(parts) / len(parts) == pytest.approx([0.7, 0.05, 0.25], abs=0.02)

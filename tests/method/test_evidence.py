@@ -1,0 +1,127 @@
+"""The graph's kernels against loops over a plain set of edges."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spherere.config import Features
+from spherere.method import evidence
+from spherere.method.arrays import unit
+from spherere.method.features import OBJECT, SUBJECT, Knowledge, Pairs, Terms, hide, pair_features
+from spherere.method.graph import (
+    EXAMPLES_PER_KIND,
+    MAX_PATH_COLUMNS,
+    build_graph,
+    choose_path_columns,
+)
+from spherere.method.neighbours import neighbourhoods
+from spherere.method.space import embed, fit_space
+from spherere.method.spelling import code_points, spelling_features
+
+TERMS, RELATIONS, KINDS = 9, 2, 4
+TERM = st.integers(0, TERMS - 1)
+EDGES = st.lists(st.tuples(TERM, TERM, st.integers(0, RELATIONS - 1)), min_size=1, max_size=60)
+X, Y = (side.ravel() for side in np.mgrid[-1:TERMS, -1:TERMS])
+
+
+def typed(edges):
+    return {*edges, *((y, x, RELATIONS + relation) for x, y, relation in edges)}
+
+
+@given(EDGES)
+def test_counts_direct_edges_and_paths(edges):
+    graph, steps = build_graph(np.array(edges), TERMS, RELATIONS), typed(edges)
+    columns = np.arange(KINDS**2, dtype=np.int32).reshape(KINDS, KINDS)
+    found = (
+        evidence.edge_counts(graph, X, KINDS),
+        evidence.edges_between(graph, X, Y, KINDS),
+        evidence.path_counts(graph, X, Y, columns),
+    )
+    for x, y, counts, between, paths in zip(X, Y, *found, strict=True):
+        assert counts.tolist() == [
+            sum((x, z, kind) in steps for z in range(TERMS)) for kind in range(KINDS)
+        ]
+        assert between.tolist() == [(x, y, kind) in steps for kind in range(KINDS)]
+        literal = np.zeros((KINDS, KINDS))
+        for z, first, second in np.ndindex(TERMS, KINDS, KINDS):
+            literal[first, second] += (
+                z not in (x, y) and (x, z, first) in steps and (y, z, second) in steps
+            )
+        assert paths.tolist() == [*literal.ravel(), *literal.sum(axis=1), *literal.sum(axis=0)]
+
+
+@pytest.fixture(scope="module")
+def features():
+    raw = [np.random.default_rng(0).normal(size=(TERMS, 6))]
+    space, every = fit_space(raw, 4), np.arange(TERMS)
+    described = embed(space, raw)
+    described |= neighbourhoods(described["vectors"], every, described["vectors"], every)
+
+    def compute(edges, pair, unseen=(), **settings):
+        graph = build_graph(np.array(edges), TERMS, RELATIONS)
+        terms = Terms(
+            list("abcdefghi"), every, np.where(np.isin(every, unseen), -1, every), **described
+        )
+        knowledge = Knowledge(
+            graph,
+            np.arange(KINDS**2, dtype=np.int32).reshape(KINDS, KINDS),
+            described["vectors"],
+            space.bounds,
+        )
+        return pair_features(
+            knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings)
+        )
+
+    return compute
+
+
+@given(EDGES)
+def test_a_pairs_own_label_is_not_among_its_evidence(features, edges):
+    others = [edge for edge in edges if edge[:2] != (0, 1)] or [(2, 3, 0)]
+    np.testing.assert_array_equal(
+        features([*others, (0, 1, 1)], (0, 1), votes=False)[0],
+        features(others, (0, 1), votes=False)[0],
+    )
+
+
+@given(EDGES)
+def test_hiding_a_term_blanks_the_columns_that_an_unseen_one_leaves_blank(features, edges):
+    edges = [edge for edge in edges if edge[:2] != (0, 1)] or [(2, 3, 0)]
+    for hidden, unseen in ((SUBJECT, [0]), (OBJECT, [1])):
+        masked = hide(*features(edges, (0, 1)), np.array([hidden], np.uint8))
+        own = features(edges, (0, 1))[1] & hidden > 0
+        assert not features(edges, (0, 1), unseen)[0][0, own].any()
+        assert not masked[0, own].any()
+
+
+def test_partner_likeness_is_the_best_and_mean_cosine_to_the_other_partners():
+    vectors = np.rint(127 * unit(np.random.default_rng(0).normal(size=(5, 8)))).astype(np.int8)
+    graph = build_graph(np.array([(0, 1, 0), (0, 2, 0), (0, 3, 0), (4, 0, 0)]), 5, 1)
+    cosines = unit(vectors) @ unit(vectors)[3]
+    expected = [max(0, *cosines[1:3]), max(0, cosines[4]), cosines[1:3].mean(), cosines[4]]
+    found = evidence.partner_likeness(graph, vectors, np.array([0]), np.array([3]), vectors[[3]], 2)
+    np.testing.assert_allclose(found[0], expected, atol=0.02)
+
+
+def test_a_hub_and_fifty_relations_keep_the_work_per_pair_bounded():
+    leaves = np.arange(1, 50_001)
+    graph = build_graph(np.column_stack([leaves, 0 * leaves, leaves % 50]), len(leaves) + 1, 50)
+    assert graph.example_starts[1] == 50 * EXAMPLES_PER_KIND
+    assert choose_path_columns(graph, 50).max() == MAX_PATH_COLUMNS - 1
+    assert evidence.edge_counts(graph, np.array([0]), 100).sum() == len(leaves)
+
+
+@pytest.mark.parametrize(
+    ("subject", "object_", "same_first_word", "same_last_word", "ends_with_object"),
+    [
+        ("Apple pie", "pie", 0, 1, 1),
+        ("magpie", "pie", 0, 0, 1),
+        ("tarte aux pommes", "tarte", 1, 0, 0),
+        ("船锚", "锚", 0, 0, 1),
+        ("cat", "dog", 0, 0, 0),
+    ],
+)
+def test_head_words(subject, object_, same_first_word, same_last_word, ends_with_object):
+    row = spelling_features(*code_points([subject, object_]), np.array([0]), np.array([1]))[0]
+    assert row[[4, 9, 8]].tolist() == [same_first_word, same_last_word, ends_with_object]

@@ -1,0 +1,77 @@
+import pytest
+
+from spherere.config import Config
+from spherere.errors import InputError
+from spherere.settings import dump_config, load_config, parse_assignments
+from tests.world import ROOT
+
+
+def test_the_paper_preset_has_the_defaults_of_section_4_1():
+    paper = load_config("paper")
+    assert (
+        paper.projection.ridge,
+        paper.terms.dimension,
+        paper.skipgram.dimension,
+        paper.skipgram.window,
+    ) == (0.001, 300, 300, 3)
+    assert (paper.walks.minibatch, paper.walks.length, paper.walks.gamma, paper.walks.count) == (
+        20,
+        100,
+        2,
+        500,
+    )
+
+
+def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
+    (tmp_path / "job.yaml").write_text(
+        "preset: paper\nunrelated: no\nwalks:\n  gamma: 3\n  length: 7\nprior:\n"
+    )
+    settings = parse_assignments(
+        ["walks.gamma=4", "walks.count=null", "terms.vectors=[a, b]", "features.votes=yes"]
+    )
+    config = load_config(None, str(tmp_path / "job.yaml"), settings)
+    assert (
+        config.walks.gamma,
+        config.walks.length,
+        config.walks.count,
+        config.walks.minibatch,
+    ) == (4, 7, None, 20)
+    assert (config.unrelated, config.terms.vectors, config.features.votes, config.prior.folds) == (
+        "no",
+        ("a", "b"),
+        True,
+        1,
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_resolved_config_reads_back(tmp_path, encoding):
+    config = load_config(
+        "paper", settings={"unrelated": "false", "relations.часть.direction": "broad_first"}
+    )
+    (tmp_path / "config.yaml").write_text(dump_config(config), encoding, newline="\r\n")
+    assert load_config(file=str(tmp_path / "config.yaml")) == config
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("walks: {gama: 3}", "Unknown setting walks.gama. Did you mean walks.gamma"),
+        ("walks: {gamma: -1}", "walks.gamma=-1: Input should be greater than 0"),
+        ("seed: 1\nseed: 2", "seed is set twice"),
+        ("- 1", "must hold settings"),
+        ("a: [", "not valid YAML"),
+        ("preset: best", "no preset 'best'"),
+        ("prior: {folds: 1}", "needs out-of-fold priors"),
+        ("input: {encoding: klingon}", "no encoding 'klingon'"),
+    ],
+)
+def test_wrong_settings_are_named(tmp_path, text, message):
+    (tmp_path / "job.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_config(file=str(tmp_path / "job.yaml"))
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "conf").glob("*.yaml")), ids=lambda file: file.name)
+def test_the_example_configs_load(file):
+    assert load_config(file=str(file)) != Config()
