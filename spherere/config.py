@@ -160,8 +160,8 @@ class Classifier(Training):
     """Pairs per step, over all workers."""
     projection_scale: float = Field(0.0, ge=0)
     """The scale of the projection features F among the inputs; 0 leaves them out."""
-    vectors: bool = True
-    """Whether the SphereRE vector is an input."""
+    vector_scale: float = Field(0.2, ge=0)
+    """The scale of the SphereRE vector among the inputs; 0 leaves it out."""
     on_prior: bool = True
     """Learn a correction to the prior, not the labels from nothing."""
 
@@ -296,9 +296,9 @@ class Config(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         inputs = self.classifier
-        if not (inputs.vectors or inputs.on_prior or inputs.projection_scale):
+        if not (inputs.vector_scale or inputs.on_prior or inputs.projection_scale):
             raise ValueError(
-                "the classifier has no input: turn on vectors, on_prior or projection_scale"
+                "the classifier has no input: set vector_scale, on_prior or projection_scale"
             )
         if inputs.on_prior and self.prior.folds == 1:
             raise ValueError(

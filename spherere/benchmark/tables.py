@@ -131,7 +131,7 @@ class Tables:
 
     def ablation(self) -> Iterator[Table]:
         ours = {
-            f"{self.name}, without vectors": {"changes": {"classifier.vectors": False}},
+            f"{self.name}, without vectors": {"changes": {"classifier.vector_scale": 0}},
             f"{self.name}, with vectors": {},
         }
         yield self._f1_table("Ablation of the SphereRE vectors", ours, published.ABLATION)

@@ -17,7 +17,7 @@ def classifier_features(
     `known` is the pairs' `familiarity`, on which the prior's worth depends.
     """
     log_prior = np.maximum(log_prior, _LOG_FLOOR)
-    columns = [vectors if settings.vectors else vectors[:, :0]]
+    columns = [settings.vector_scale * vectors if settings.vector_scale else vectors[:, :0]]
     if settings.on_prior:
         columns += [log_prior, np.exp(log_prior), known == SAME_SIDE]
     return np.concatenate(

@@ -23,5 +23,6 @@ classifier:
   batch: 256
   rate: 0.003
   projection_scale: 0.4
+  vector_scale: 1
   on_prior: false
 decision: {calibrate: false}

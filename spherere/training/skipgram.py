@@ -20,6 +20,7 @@ from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 
 _BATCH_FLOATS = {"cpu": 2**18, "cuda": 2**24}  # on a CPU, a batch should stay in the cache
+_FEW_PAIRS = 100
 _DIVERGED = 10  # loss per score; it starts at log 2
 _STEPS_PER_ROUND = 16  # ranks exchange once a round
 
@@ -57,6 +58,8 @@ def train_skipgram(
     noise = np.cumsum(visits**0.75)
     free_visits = visits[0 if anchors is None else anchors.shape[1] :]
     batch = _batch_size(free_visits, settings.dimension, device.type)
+    # Among very few pairs, each recurs within a single chunk and its negatives.
+    first_rate = settings.rate * min(1, visits.sum() / visits.max() / _FEW_PAIRS)
     rounds = max(
         1, round(visits.sum() / chunks.shape[1] / collective.size / batch / _STEPS_PER_ROUND)
     )
@@ -70,7 +73,7 @@ def train_skipgram(
         rng = keyed_rng(seed, "negatives", collective.rank, number)
         own = chunks[shares[number % rounds]]
         rows = torch.from_numpy(np.hstack([own, _negatives(noise, len(own), rng)])).to(device)
-        rate = settings.rate * (1 - number / (settings.epochs * rounds))
+        rate = first_rate * (1 - number / (settings.epochs * rounds))
         for step_rows in rows.split(batch) if len(rows) else ():
             if anchors is not None:
                 tables[:, : anchors.shape[1]] = anchors
@@ -122,7 +125,7 @@ def _negatives(noise: Array, chunks: int, rng: np.random.Generator) -> Array:
 
 def _exchange(tables: Tensor, agreed: Tensor, rows: Tensor, collective: Collective) -> None:
     """Add up the ranks' changes to the rows that any of them touched."""
-    touches = torch.zeros(tables.shape[1], dtype=torch.uint8, device=tables.device)
+    touches = torch.zeros(tables.shape[1], dtype=torch.int32, device=tables.device)
     touches[rows.view(-1)] = 1
     collective.add_up(touches)
     touched = touches.nonzero().view(-1)

@@ -74,3 +74,10 @@ def test_anchors_stay_frozen_and_draw_their_groups_to_them():
     )
     np.testing.assert_array_equal(learnt.vectors[:100], anchors)
     np.testing.assert_array_equal(learnt.vectors.argmax(axis=1), groups)
+
+
+@pytest.mark.parametrize("pairs", [2, 5, 20, 60, 150, 300])
+def test_few_pairs_do_not_diverge(pairs):
+    walks = walks_within(np.arange(pairs) % 2, 25)
+    learnt = train_skipgram(walks, np.bincount(walks.ravel()), SkipGram(), 0, TrainingSession())
+    assert learnt.losses[-1] < (1 + SkipGram().negatives) * np.log(2)
