@@ -201,6 +201,8 @@ class Placement(Section):
     """How a pair gets its vector: a weighted mean of the anchors', or walks inside its block."""
     anchors: int = Field(50, ge=2)
     """Labelled pairs per relation whose vectors are frozen in the model."""
+    epochs: int = Field(1, ge=1)
+    """Skip-gram passes over a block's walks. With anchors to lean on, few are needed."""
     keep_joint: bool = False
     """Pairs of the sample keep their jointly learnt vectors, which encode a labelled pair's label."""
 
@@ -292,6 +294,10 @@ class Config(Section):
     decision: Decision = Decision()
     discovery: Discovery = Discovery()
     job: Job = Job()
+
+    @property
+    def block_skipgram(self) -> SkipGram:
+        return self.skipgram.model_copy(update={"epochs": self.placement.epochs})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -14,7 +14,7 @@ from spherere.storage.location import Location
 from spherere.training.session import TrainingSession
 from spherere.training.skipgram import train_skipgram
 
-_ANCHOR_SHARE = 0.25  # of the candidates' mass in a block, however many pairs it has
+_ANCHOR_SHARE = 0.5  # of the candidates' mass in a block, however many pairs it has
 
 
 def draw_walks(

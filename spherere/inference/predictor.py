@@ -107,7 +107,12 @@ class Predictor:
             placed = Placed(
                 prior,
                 self.frame.walk(
-                    subjects, np.exp(prior), config.walks, config.skipgram, config.seed, self.device
+                    subjects,
+                    np.exp(prior),
+                    config.walks,
+                    config.block_skipgram,
+                    config.seed,
+                    self.device,
                 ),
             )
         parts = [

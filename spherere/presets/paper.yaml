@@ -15,7 +15,7 @@ prior:
   projection_scale: 0.3
 walks: {sampler: minibatch, count: 500, length: 100, minibatch: 20, gamma: 2, sample: 100000}
 skipgram: {dimension: 300, window: 3, taper: false, epochs: 5, rate: 0.025}
-placement: {way: walks, keep_joint: true}
+placement: {way: walks, keep_joint: true, epochs: 5}
 classifier:
   hidden: 300
   epochs: 15

@@ -51,7 +51,7 @@ def apply(
             placement.compute_priors, blocks, collection=collection, model=model.prior_only()
         )
         frame = Frame(model.parts["projections"], model.parts["anchors"])
-        by_walks = placement.BlockWalks(config.walks, config.skipgram, config.seed, joint)
+        by_walks = placement.BlockWalks(config.walks, config.block_skipgram, config.seed, joint)
         vectors = runner.map(
             placement.walk_blocks,
             blocks,

@@ -192,7 +192,7 @@ def fit_rest(
     frame = Frame(projections, learnt.folder / "anchors.safetensors")
     joint = learnt.folder / "joint.safetensors" if config.placement.keep_joint else None
     by_walks = (
-        placement.BlockWalks(config.walks, config.skipgram, seed, joint)
+        placement.BlockWalks(config.walks, config.block_skipgram, seed, joint)
         if config.placement.way == "walks"
         else None
     )

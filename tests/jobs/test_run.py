@@ -79,7 +79,10 @@ def test_the_paper_preset_learns_too(spark, world, tmp_path):
 
 
 def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
-    rows = sorted({row[:2]: row for row in world.test_rows}.values(), key=lambda row: row[2])
+    rows = sorted(
+        {row[:2]: row for row in world.train_rows + world.test_rows}.values(),
+        key=lambda row: row[2],
+    )
     pairs = write_rows(tmp_path / "sorted.tsv", rows)
     one, eight = (
         world.run(tmp_path / "out", pairs, placement__way="walks", workers=2, job__block_pairs=size)
