@@ -25,9 +25,7 @@ DOMAINS = {"food": 13, "body": 8, "substance": 27, "animal": 5, "plant": 20}
 def head_word_rule(new: list[str], sheet: list[Triple]) -> list[Triple]:
     """A term's parent is its longest known ending; longer endings rank first."""
     known = {term for triple in sheet for term in triple[:2]}
-    endings = (
-        (term, [" ".join(term.split()[at:]) for at in range(1, len(term.split()))]) for term in new
-    )
+    endings = ((term, [" ".join(term.split()[at:]) for at in range(1, len(term.split()))]) for term in new)
     found = [
         (term, heads[0], "hypernym")
         for term, ends in endings
@@ -36,9 +34,7 @@ def head_word_rule(new: list[str], sheet: list[Triple]) -> list[Triple]:
     return sorted(found, key=lambda triple: -len(triple[1].split()))
 
 
-def measure(
-    ranked: list[Triple], triples: list[Triple], sheet: list[Triple], new: list[str]
-) -> list[float]:
+def measure(ranked: list[Triple], triples: list[Triple], sheet: list[Triple], new: list[str]) -> list[float]:
     """Precision in the top 100 and the top 1,000 (of as many as there are), and a parent in five."""
     truth = {*triples, *((y, x, relation) for x, y, relation in triples if relation == "synonym")}
     known = {term for triple in sheet for term in triple[:2]}
@@ -46,16 +42,12 @@ def measure(
     for triple in ranked:
         if triple[2] == "hypernym":
             parents[triple[0]].append(triple in truth)
-    placeable = {x for x, y, relation in triples if relation == "hypernym" and y in known} & set(
-        new
-    )
+    placeable = {x for x, y, relation in triples if relation == "hypernym" and y in known} & set(new)
     tops = [statistics.mean(triple in truth for triple in ranked[:top]) for top in (100, 1000)]
     return [*map(float, tops), sum(any(parents[term][:5]) for term in placeable) / len(placeable)]
 
 
-def run_split(
-    folder: Path, triples: list[Triple], seed: int, options: list[str]
-) -> list[list[float]]:
+def run_split(folder: Path, triples: list[Triple], seed: int, options: list[str]) -> list[list[float]]:
     sheet, new = hold_out_terms(triples, random.Random(seed))
     if not (folder / "prepared").exists():
         write_rows(folder / "sheet.tsv", sheet)
@@ -117,9 +109,7 @@ def main() -> None:
                 for seed in range(options.splits)
             ]
             for name, figures in zip(
-                ("discover", "as it expected", "head-word rule"),
-                zip(*splits, strict=True),
-                strict=True,
+                ("discover", "as it expected", "head-word rule"), zip(*splits, strict=True), strict=True
             ):
                 rows.append(
                     [

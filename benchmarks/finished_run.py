@@ -41,15 +41,9 @@ def finished_run(folder: str) -> FinishedRun:
         sample["probabilities"],
         sample["labelled"],
     )
-    _, keys, subjects, objects = encode_terms(
-        scored["subject"], scored["object"], strip_suffix=False
-    )
+    _, keys, subjects, objects = encode_terms(scored["subject"], scored["object"], strip_suffix=False)
     gold = dict(
-        zip(
-            pair_keys(keys[subjects], keys[objects]).tolist(),
-            scored["gold"].to_pylist(),
-            strict=True,
-        )
+        zip(pair_keys(keys[subjects], keys[objects]).tolist(), scored["gold"].to_pylist(), strict=True)
     )
     labels = np.array([gold.get(key, -1) for key in sample["keys"].tolist()])
     tested = np.flatnonzero(~sample["labelled"] & (labels >= 0))

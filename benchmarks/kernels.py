@@ -37,9 +37,7 @@ def best_of(repeats: int, work: Callable[[], Result]) -> tuple[float, Result]:
     return min(times), result
 
 
-def all_weights_walks(
-    pairs: PairSet, boost: Array, starts: Array, rng: np.random.Generator
-) -> Array:
+def all_weights_walks(pairs: PairSet, boost: Array, starts: Array, rng: np.random.Generator) -> Array:
     """The peer: all walks step together, each computing its minibatch's 20 weights of Table 1."""
     directions = np.ascontiguousarray(pairs.directions.transpose(1, 0, 2))
     walks = np.empty((len(starts), LENGTH), int)
@@ -52,9 +50,9 @@ def all_weights_walks(
                 "wrd,wcrd->wcr", directions[pairs.subjects[here]], directions[pairs.subjects[there]]
             )
             cosines[pairs.labelled[here, None] & pairs.labelled[there]] = 1
-            weights = (
-                pairs.probabilities[here, None] * pairs.probabilities[there] * (1 + cosines)
-            ).sum(axis=2)
+            weights = (pairs.probabilities[here, None] * pairs.probabilities[there] * (1 + cosines)).sum(
+                axis=2
+            )
             cumulative = np.cumsum(weights * boost[there], axis=1)
             picks = (cumulative < rng.random((len(here), 1)) * cumulative[:, -1:]).sum(axis=1)
             group[:, step] = there[np.arange(len(here)), picks]
@@ -64,10 +62,7 @@ def all_weights_walks(
 def sampler_rows(run: FinishedRun, boost: Array) -> Iterator[list[object]]:
     rng, starts = np.random.default_rng(0), np.arange(len(boost))
     peer_starts = starts[:: max(len(starts) // 2000, 1)]
-    peer = (
-        len(peer_starts)
-        / best_of(2, lambda: all_weights_walks(run.pairs, boost, peer_starts, rng))[0]
-    )
+    peer = len(peer_starts) / best_of(2, lambda: all_weights_walks(run.pairs, boost, peer_starts, rng))[0]
     for name, draw in (
         ("Eq. (3)", lambda: minibatch_walks(run.pairs, boost, starts, LENGTH, MINIBATCH, rng)),
         ("stratified", lambda: stratified_walks(run.pairs, boost, starts, LENGTH, rng)),
@@ -84,9 +79,7 @@ def sampler_rows(run: FinishedRun, boost: Array) -> Iterator[list[object]]:
         ]
 
 
-def gensim_vectors(
-    corpus: str, walks: Array, settings: SkipGram, cores: int
-) -> tuple[float, Array]:
+def gensim_vectors(corpus: str, walks: Array, settings: SkipGram, cores: int) -> tuple[float, Array]:
     """Training alone is timed, not the scan of the vocabulary."""
     model = Word2Vec(
         vector_size=settings.dimension,
@@ -105,17 +98,12 @@ def gensim_vectors(
     return seconds, model.wv[[str(pair) for pair in range(len(walks))]]
 
 
-def skipgram_row(
-    run: FinishedRun, walks: Array, corpus: str, dimension: int, cores: int
-) -> list[object]:
+def skipgram_row(run: FinishedRun, walks: Array, corpus: str, dimension: int, cores: int) -> list[object]:
     settings, visits = SkipGram(dimension=dimension), np.bincount(walks.ravel())
     torch.set_num_threads(cores)
-    seconds, ours = best_of(
-        2, lambda: train_skipgram(walks, visits, settings, 0, TrainingSession())
-    )
+    seconds, ours = best_of(2, lambda: train_skipgram(walks, visits, settings, 0, TrainingSession()))
     peer_seconds, peer = min(
-        (gensim_vectors(corpus, walks, settings, cores) for _ in range(2)),
-        key=lambda timed: timed[0],
+        (gensim_vectors(corpus, walks, settings, cores) for _ in range(2)), key=lambda timed: timed[0]
     )
     speeds = [round(settings.epochs * walks.size / each) for each in (seconds, peer_seconds)]
     return [
@@ -131,9 +119,7 @@ def skipgram_row(
 def main(folder: str) -> None:
     run = finished_run(folder)
     boost = candidate_boost(run.pairs, run.config.walks.gamma)
-    walks = stratified_walks(
-        run.pairs, boost, np.arange(len(boost)), LENGTH, np.random.default_rng(0)
-    )
+    walks = stratified_walks(run.pairs, boost, np.arange(len(boost)), LENGTH, np.random.default_rng(0))
     walks = np.random.default_rng(0).permutation(walks)
     with threadpool_limits(1, "blas"), tempfile.NamedTemporaryFile() as corpus:
         np.savetxt(corpus.name, walks, "%d")

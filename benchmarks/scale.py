@@ -30,16 +30,10 @@ def generate(folder: Path, labelled: int, files: int) -> None:
     for synset in synsets.values():
         parents = [synsets[target] for symbol, target, *_ in synset.pointers if symbol == "@"]
         above = [
-            synsets[target]
-            for parent in parents
-            for symbol, target, *_ in parent.pointers
-            if symbol == "@"
+            synsets[target] for parent in parents for symbol, target, *_ in parent.pointers if symbol == "@"
         ]
         related |= {
-            (word, other, "hypernym")
-            for top in above
-            for word in synset.words
-            for other in top.words
+            (word, other, "hypernym") for top in above for word in synset.words for other in top.words
         }
     table = pa.table(list(zip(*sorted(related), strict=True)), ["subject", "object", "relation"])
     table = table.take(rng.permutation(len(table)))
@@ -53,9 +47,7 @@ def generate(folder: Path, labelled: int, files: int) -> None:
             table[side].take(rng.integers(len(table), size=size - len(positives)))
             for side in ("subject", "object")
         ]
-        negatives = pa.table(
-            [*switched, pa.repeat("unrelated", len(switched[0]))], table.column_names
-        )
+        negatives = pa.table([*switched, pa.repeat("unrelated", len(switched[0]))], table.column_names)
         return pa.concat_tables([positives, negatives]).take(rng.permutation(size))
 
     for name in ("all", "tenth", "later"):
@@ -77,9 +69,7 @@ def watched(name: str, output: Path, arguments: list[str]) -> None:
     )
     while job.poll() is None:
         with suppress(psutil.Error):
-            memory = [
-                process.memory_full_info() for process in (job, *job.children(recursive=True))
-            ]
+            memory = [process.memory_full_info() for process in (job, *job.children(recursive=True))]
             largest, together = (
                 max(largest, *(each.rss for each in memory)),
                 max(together, sum(each.pss for each in memory)),
@@ -89,7 +79,9 @@ def watched(name: str, output: Path, arguments: list[str]) -> None:
         raise SystemExit(f"{name} failed")
     metrics = json.loads((output / "metrics.json").read_text())
     print(
-        f"\n{name}: {time.monotonic() - started:.0f} s, largest process {largest / 1e9:.2f} GB, all {together / 1e9:.2f} GB, F1 {metrics['scores']['f1']:.4f}, AP@10 {metrics['retrieval']['ap@10']:.3f}"
+        f"\n{name}: {time.monotonic() - started:.0f} s, largest process {largest / 1e9:.2f} GB, all "
+        f"{together / 1e9:.2f} GB, F1 {metrics['scores']['f1']:.4f}, AP@10 "
+        f"{metrics['retrieval']['ap@10']:.3f}"
     )
     stages = [
         (
@@ -102,8 +94,7 @@ def watched(name: str, output: Path, arguments: list[str]) -> None:
         for stage, cost in metrics["stages"].items()
     ]
     print(
-        format_table([("stage", "seconds", "worker MB", "written MB", "exchanged MB"), *stages]),
-        flush=True,
+        format_table([("stage", "seconds", "worker MB", "written MB", "exchanged MB"), *stages]), flush=True
     )
 
 
@@ -118,20 +109,12 @@ def main() -> None:
     if not (folder / "train.parquet").exists():
         generate(folder, options.labelled, options.files)
     # The runs share a folder, so the stages that read only the labelled pairs are done once.
-    run = [
-        "run",
-        f"--train={folder}/train.parquet",
-        f"--vectors={VECTORS}",
-        "--workers=2",
-        *passed_on,
-    ]
+    run = ["run", f"--train={folder}/train.parquet", f"--vectors={VECTORS}", "--workers=2", *passed_on]
     predict = ["predict", f"--model={folder}/run/model", "--pairs", f"{folder}/all"]
     for step in options.steps:
         if step == "predict":
             watched("predict", folder / "predict", predict)
-            watched(
-                "predict, after one more file", folder / "predict", [*predict, f"{folder}/later"]
-            )
+            watched("predict, after one more file", folder / "predict", [*predict, f"{folder}/later"])
         else:
             way = "walks" if step == "walks" else "fold_in"
             watched(

@@ -33,26 +33,17 @@ def common_senses(synsets: dict[str, Synset]) -> dict[str, Synset]:
 def classification_pairs(synsets: dict[str, Synset], rng: random.Random) -> list[Triple]:
     common = common_senses(synsets)
     triples = sorted(
-        {
-            triple
-            for synset in common.values()
-            for triple in relations_of(synset, common)
-            if all(triple)
-        }
+        {triple for synset in common.values() for triple in relations_of(synset, common) if all(triple)}
     )
     pairs: list[Triple] = []
     for relation, size in SIZES.items():
         of_relation = [triple for triple in triples if triple[2] == relation]
         pairs += rng.sample(of_relation, min(size, len(of_relation)))
     related = {
-        frozenset(triple[:2])
-        for synset in synsets.values()
-        for triple in relations_of(synset, synsets)
+        frozenset(triple[:2]) for synset in synsets.values() for triple in relations_of(synset, synsets)
     }
     switched = {(rng.choice(pairs)[0], rng.choice(pairs)[1]) for _ in range(2 * SIZES["unrelated"])}
-    unrelated = sorted(
-        pair for pair in switched if pair[0] != pair[1] and frozenset(pair) not in related
-    )
+    unrelated = sorted(pair for pair in switched if pair[0] != pair[1] and frozenset(pair) not in related)
     pairs += [(*pair, "unrelated") for pair in rng.sample(unrelated, SIZES["unrelated"])]
     rng.shuffle(pairs)
     return pairs
@@ -70,9 +61,7 @@ def domain_relations(synsets: dict[str, Synset], keys: set[str]) -> list[Triple]
 
 def below(synsets: dict[str, Synset], word: str) -> set[str]:
     """The first noun synset of a word, and all its hyponyms."""
-    waiting = [
-        next(key for key, synset in synsets.items() if key[0] == "n" and synset.words[0] == word)
-    ]
+    waiting = [next(key for key, synset in synsets.items() if key[0] == "n" and synset.words[0] == word)]
     for key in waiting:
         waiting += [target for symbol, target, *_ in synsets[key].pointers if symbol == "~"]
     return set(waiting)
@@ -93,12 +82,8 @@ def main() -> None:
     sheet, new = hold_out_terms(domain_relations(synsets, below(synsets, VEHICLE)), rng)
     write_rows(DATA / "vehicles.tsv", [("subject", "object", "relation"), *sheet])
     write_rows(DATA / "new_vehicles.txt", [(term,) for term in new])
-    notice = [
-        line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")
-    ]
-    (DATA / "LICENSE").write_text(
-        "These files are derived from WordNet 3.0.\n\n" + "\n".join(notice) + "\n"
-    )
+    notice = [line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")]
+    (DATA / "LICENSE").write_text("These files are derived from WordNet 3.0.\n\n" + "\n".join(notice) + "\n")
 
 
 if __name__ == "__main__":

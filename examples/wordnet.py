@@ -53,12 +53,7 @@ def relations_of(synset: Synset, synsets: dict[str, Synset]) -> Iterator[Triple]
             yield synset.words[source_word - 1], others[target_word - 1], "antonym"
         elif symbol in ("@", "#p"):
             relation = "hypernym" if symbol == "@" else "part_of"
-            yield from (
-                (word, other, relation)
-                for word in synset.words
-                for other in others
-                if word != other
-            )
+            yield from ((word, other, relation) for word in synset.words for other in others if word != other)
 
 
 def write_rows(path: Path, rows: list[tuple[str, ...]] | list[Triple]) -> None:

@@ -3,14 +3,7 @@
 import codecs
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 PRESETS = ("default", "paper", "accurate")
 
@@ -24,9 +17,7 @@ def _as_list(value: Any) -> Any:
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
 
     @field_validator("encoding", check_fields=False)
     @classmethod
@@ -39,15 +30,14 @@ class Section(BaseModel):
 
 class Input(Section):
     columns: Annotated[
-        tuple[Literal["subject", "object", "relation", "_"], ...] | None,
-        BeforeValidator(_split_commas),
+        tuple[Literal["subject", "object", "relation", "_"], ...] | None, BeforeValidator(_split_commas)
     ] = None
     """The file's columns in order, with _ for one to skip. Unset: by the header, or the usual order."""
     header: bool | None = None
     """Whether files have a header. Unset: recognised by its column names."""
     encoding: str | None = None
     """The encoding of text files. Unset: detected."""
-    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     """What separates cells. Unset: a tab, semicolon, comma or bar, whichever fits."""
     sheet: str | None = None
     """The workbook's sheet. Unset: the only one that holds pairs."""
@@ -59,11 +49,7 @@ class Input(Section):
     def _each_role_once(cls, columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         if columns is None:
             return None
-        if (
-            columns.count("subject") != 1
-            or columns.count("object") != 1
-            or columns.count("relation") > 1
-        ):
+        if columns.count("subject") != 1 or columns.count("object") != 1 or columns.count("relation") > 1:
             raise ValueError("name subject and object once each, and relation at most once")
         return columns
 
@@ -77,7 +63,7 @@ class Relation(Section):
 
 class Terms(Section):
     vectors: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = Field(
-        (
+        default=(
             "sentence-transformers/all-mpnet-base-v2",
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
             "intfloat/e5-small-v2",
@@ -85,18 +71,18 @@ class Terms(Section):
         min_length=1,
     )
     """Vector files or Hugging Face models. Several are joined."""
-    dimension: int = Field(256, ge=2)
+    dimension: int = Field(default=256, ge=2)
     """d: the principal components that are kept of the joined, centred vectors."""
     encoding: str = "utf-8"
     """The encoding of a vector file's words."""
     language: str = "en"
     """Which language to read from a file with Numberbatch's /c/en/ keys."""
-    min_coverage: float = Field(0.3, ge=0, le=1)
+    min_coverage: float = Field(default=0.3, ge=0, le=1)
     """Stop if a smaller share of the terms has a vector."""
 
 
 class Projection(Section):
-    ridge: float = Field(1.0, gt=0)
+    ridge: float = Field(default=1.0, gt=0)
     """μ in Eq. (1)."""
 
 
@@ -112,55 +98,55 @@ class Features(Section):
 
 
 class Training(Section):
-    hidden: int = Field(128, ge=0)
+    hidden: int = Field(default=128, ge=0)
     """Units in a hidden layer; 0 gives logistic regression."""
-    layers: int = Field(1, ge=1)
+    layers: int = Field(default=1, ge=1)
     """Hidden layers."""
-    epochs: int = Field(9, ge=1)
+    epochs: int = Field(default=9, ge=1)
     """Passes over the labelled pairs, within the two bounds on steps."""
-    min_steps: int = Field(200, ge=1)
+    min_steps: int = Field(default=200, ge=1)
     """A small set is passed over until this many steps are done."""
-    max_steps: int = Field(8000, ge=1)
+    max_steps: int = Field(default=8000, ge=1)
     """A large set stops after this many steps."""
-    batch: int = Field(256, ge=1)
+    batch: int = Field(default=256, ge=1)
     """Pairs per step, over all workers."""
-    rate: float = Field(0.003, gt=0)
+    rate: float = Field(default=0.003, gt=0)
     """AdamW's peak learning rate."""
-    weight_decay: float = Field(0.5, ge=0)
+    weight_decay: float = Field(default=0.5, ge=0)
     """AdamW's weight decay."""
-    dropout: float = Field(0.4, ge=0, lt=1)
+    dropout: float = Field(default=0.4, ge=0, lt=1)
     """Dropout on the hidden units."""
-    term_dropout: float = Field(0.4, ge=0, lt=1)
+    term_dropout: float = Field(default=0.4, ge=0, lt=1)
     """Dropout on the term vectors."""
-    projection_scale: float = Field(0.55, ge=0)
+    projection_scale: float = Field(default=0.55, ge=0)
     """The scale of the projection features F among the inputs; 0 leaves them out."""
 
 
 class Prior(Training):
-    folds: int = Field(4, ge=1, le=20)
+    folds: int = Field(default=4, ge=1, le=20)
     """Networks, each blind to one fold of the pairs. With 1, labelled pairs' priors are in-sample."""
-    gap_scale: float = Field(0.3, ge=0)
+    gap_scale: float = Field(default=0.3, ge=0)
     """The scale of |x - y| among the inputs, when `features.interactions` is on."""
-    seen_scale: float = Field(0.3, gt=0)
+    seen_scale: float = Field(default=0.3, gt=0)
     """Both scales are multiplied by this for pairs with a seen term, where evidence tells more."""
-    hide_terms: float = Field(0.3, ge=0, le=0.5)
+    hide_terms: float = Field(default=0.3, ge=0, le=0.5)
     """How often each term's evidence is hidden from the networks for pairs with one unseen term."""
 
 
 class Classifier(Training):
-    hidden: int = Field(64, ge=0)
+    hidden: int = Field(default=64, ge=0)
     """Units in a hidden layer; 0 gives logistic regression."""
-    rate: float = Field(0.0005, gt=0)
+    rate: float = Field(default=0.0005, gt=0)
     """AdamW's peak learning rate."""
-    epochs: int = Field(4, ge=1)
+    epochs: int = Field(default=4, ge=1)
     """Passes over the labelled pairs, within the two bounds on steps."""
-    max_steps: int = Field(2000, ge=1)
+    max_steps: int = Field(default=2000, ge=1)
     """A large set stops after this many steps."""
-    batch: int = Field(512, ge=1)
+    batch: int = Field(default=512, ge=1)
     """Pairs per step, over all workers."""
-    projection_scale: float = Field(0.0, ge=0)
+    projection_scale: float = Field(default=0.0, ge=0)
     """The scale of the projection features F among the inputs; 0 leaves them out."""
-    vector_scale: float = Field(0.2, ge=0)
+    vector_scale: float = Field(default=0.2, ge=0)
     """The scale of the SphereRE vector among the inputs; 0 leaves it out."""
     on_prior: bool = True
     """Learn a correction to the prior, not the labels from nothing."""
@@ -169,39 +155,39 @@ class Classifier(Training):
 class Walks(Section):
     sampler: Literal["stratified", "minibatch"] = "stratified"
     """minibatch is Eq. (3) as published; stratified keeps small relations from draining."""
-    count: int | None = Field(None, ge=1)
+    count: int | None = Field(default=None, ge=1)
     """Walks from random pairs: the paper's iterations. Unset: one from every pair."""
-    length: int = Field(25, ge=2)
+    length: int = Field(default=25, ge=2)
     """|S|: pairs in a walk."""
-    minibatch: int = Field(20, ge=1)
+    minibatch: int = Field(default=20, ge=1)
     """|D_mini|: candidates per step."""
-    gamma: float = Field(2.0, gt=0)
+    gamma: float = Field(default=2.0, gt=0)
     """γ: the boost of unlabelled candidates."""
-    sample: int = Field(30_000, ge=100)
+    sample: int = Field(default=30_000, ge=100)
     """The most pairs, labelled and unlabelled, whose vectors are learnt jointly."""
 
 
 class SkipGram(Section):
-    dimension: int = Field(64, ge=2)
+    dimension: int = Field(default=64, ge=2)
     """d_r: the length of a SphereRE vector."""
-    window: int = Field(3, ge=1, le=24)
+    window: int = Field(default=3, ge=1, le=24)
     """l: contexts on each side."""
     taper: bool = True
     """Weigh near contexts more, as word2vec does."""
-    negatives: int = Field(5, ge=1)
+    negatives: int = Field(default=5, ge=1)
     """Negative samples per context."""
-    epochs: int = Field(3, ge=1)
+    epochs: int = Field(default=3, ge=1)
     """Passes over the walks."""
-    rate: float = Field(0.1, gt=0)
+    rate: float = Field(default=0.1, gt=0)
     """The first learning rate, which falls linearly. A pair is visited too seldom for word2vec's 0.025."""
 
 
 class Placement(Section):
     way: Literal["fold_in", "walks"] = "fold_in"
     """How a pair gets its vector: a weighted mean of the anchors', or walks inside its block."""
-    anchors: int = Field(50, ge=2)
+    anchors: int = Field(default=50, ge=2)
     """Labelled pairs per relation whose vectors are frozen in the model."""
-    epochs: int = Field(1, ge=1)
+    epochs: int = Field(default=1, ge=1)
     """Skip-gram passes over a block's walks. With anchors to lean on, few are needed."""
     keep_joint: bool = False
     """Pairs of the sample keep their jointly learnt vectors, which encode a labelled pair's label."""
@@ -212,19 +198,19 @@ class Encoder(Section):
     """A Hugging Face masked language model to fine-tune on pairs. Unset: none."""
     template: str = " {subject} {mask} {object}"
     """The text that the encoder reads."""
-    epochs: float = Field(6, gt=0)
+    epochs: float = Field(default=6, gt=0)
     """Passes over the labelled pairs, within `max_steps`."""
-    max_steps: int = Field(4000, ge=1)
+    max_steps: int = Field(default=4000, ge=1)
     """The most steps."""
-    batch: int = Field(24, ge=1)
+    batch: int = Field(default=24, ge=1)
     """Pairs per step, over all workers."""
-    rate: float = Field(4e-5, gt=0)
+    rate: float = Field(default=4e-5, gt=0)
     """AdamW's peak learning rate."""
-    frozen: float = Field(0.1, ge=0, lt=1)
+    frozen: float = Field(default=0.1, ge=0, lt=1)
     """The share of the layers, from the bottom, that is not trained."""
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     """Dropout on the encoder's hidden states."""
-    sure_above: float = Field(0.99, gt=0, le=1)
+    sure_above: float = Field(default=0.99, gt=0, le=1)
     """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""
 
     @field_validator("template")
@@ -238,18 +224,18 @@ class Encoder(Section):
 class Decision(Section):
     calibrate: bool = True
     """Fit the probabilities, and the rule for the unrelated class, to held-out pairs."""
-    min_confidence: float = Field(0, ge=0, le=1)
+    min_confidence: float = Field(default=0, ge=0, le=1)
     """A pair with a lower confidence is marked undecided."""
-    unrelated_share: float | None = Field(None, gt=0, lt=1)
+    unrelated_share: float | None = Field(default=None, gt=0, lt=1)
     """The share of unrelated pairs expected in the collection. Unset: as in training."""
 
 
 class Discovery(Section):
-    candidates: int = Field(50, ge=5, le=1000)
+    candidates: int = Field(default=50, ge=5, le=1000)
     """Candidates per new term."""
-    min_confidence: float = Field(0.05, ge=0, le=1)
+    min_confidence: float = Field(default=0.05, ge=0, le=1)
     """A less likely relation is not written."""
-    good_confidence: float = Field(0.5, ge=0, le=1)
+    good_confidence: float = Field(default=0.5, ge=0, le=1)
     """A term with nothing this likely is listed as having no good suggestion."""
 
 
@@ -258,26 +244,26 @@ class Job(Section):
     """What several workers talk through: Horovod or torch.distributed."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """auto takes the GPU that Spark assigns, or in local mode any GPU."""
-    block_pairs: int = Field(100_000, ge=10)
+    block_pairs: int = Field(default=100_000, ge=10)
     """Pairs in a block: one task, and one file of predictions."""
-    memory_mb: int = Field(512, ge=16)
+    memory_mb: int = Field(default=512, ge=16)
     """What a task's working arrays may take. It sizes batches and the sample."""
-    checkpoint_seconds: float = Field(120, ge=0)
+    checkpoint_seconds: float = Field(default=120, ge=0)
     """How often training saves its state."""
-    wait_seconds: float = Field(30, gt=0)
+    wait_seconds: float = Field(default=30, gt=0)
     """How long to wait for a cluster's executors before giving up."""
     cache: str | None = None
     """The local folder for computed and converted term vectors. Unset: ~/.cache/spherere."""
 
 
 class Config(Section):
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """The same seed and number of workers give the same predictions on a CPU."""
-    workers: int = Field(1, ge=1)
+    workers: int = Field(default=1, ge=1)
     """Ranks that train together."""
     unrelated: str | None = None
     """The label of unrelated pairs. Unset: random, false, none, unrelated or negative."""
-    held_out: float = Field(0.1, gt=0, le=0.5)
+    held_out: float = Field(default=0.1, gt=0, le=0.5)
     """The share of the labelled pairs that is held out when no validation set is given."""
     relations: dict[str, Relation] = Field(default_factory=dict)
     """What `prepare`, `discover` and `export` need to know of each relation, by its label."""
@@ -303,21 +289,13 @@ class Config(Section):
     def _consistent(self) -> Self:
         inputs = self.classifier
         if not (inputs.vector_scale or inputs.on_prior or inputs.projection_scale):
-            raise ValueError(
-                "the classifier has no input: set vector_scale, on_prior or projection_scale"
-            )
+            raise ValueError("the classifier has no input: set vector_scale, on_prior or projection_scale")
         if inputs.on_prior and self.prior.folds == 1:
-            raise ValueError(
-                "classifier.on_prior needs out-of-fold priors: set prior.folds above 1"
-            )
+            raise ValueError("classifier.on_prior needs out-of-fold priors: set prior.folds above 1")
         if self.decision.calibrate and (self.prior.folds == 1 or self.placement.keep_joint):
-            raise ValueError(
-                "decision.calibrate needs prior.folds above 1 and placement.keep_joint off"
-            )
+            raise ValueError("decision.calibrate needs prior.folds above 1 and placement.keep_joint off")
         if self.encoder.model and not self.decision.calibrate:
-            raise ValueError(
-                "an encoder is fused on held-out pairs, so it needs decision.calibrate"
-            )
+            raise ValueError("an encoder is fused on held-out pairs, so it needs decision.calibrate")
         if self.placement.keep_joint and self.placement.way != "walks":
             raise ValueError("placement.keep_joint needs placement.way=walks")
         return self
@@ -328,8 +306,6 @@ def flat_settings(config: Config) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in config:
         flat |= (
-            {f"{name}.{key}": inner for key, inner in value}
-            if isinstance(value, Section)
-            else {name: value}
+            {f"{name}.{key}": inner for key, inner in value} if isinstance(value, Section) else {name: value}
         )
     return flat

@@ -19,6 +19,4 @@ def counted(count: int, noun: str) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(
-        f'{feature} needs an optional part. In a clone, run: pip install ".[{extra}]"'
-    )
+    return InputError(f'{feature} needs an optional part. In a clone, run: pip install ".[{extra}]"')

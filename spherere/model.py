@@ -30,18 +30,14 @@ if TYPE_CHECKING:
 class Model:
     """Pairs are a list of (subject, object), or a pandas or Arrow table with such columns."""
 
-    def __init__(
-        self, files: ModelFiles, config: Config, sources: Sequence[Source] | None = None
-    ) -> None:
+    def __init__(self, files: ModelFiles, config: Config, sources: Sequence[Source] | None = None) -> None:
         self.files, self.config, self._given_sources = files.with_settings(config), config, sources
         self.predictor = Predictor(
             self.files, choose_device(config.job.device, [], True, 0), config.job.memory_mb
         )
 
     @classmethod
-    def load(
-        cls, url: "str | os.PathLike[str]", *, settings: Mapping[str, Any] | None = None
-    ) -> Self:
+    def load(cls, url: "str | os.PathLike[str]", *, settings: Mapping[str, Any] | None = None) -> Self:
         """`url` is a model's folder, or its run's. `settings` may change what training has not fixed."""
         files = open_model(Location.of(url))
         return cls(files, load_config(settings=settings, base=files.config))
@@ -52,11 +48,7 @@ class Model:
         return self.files.relations
 
     def predict(self, pairs: PairsLike) -> list[str]:
-        return [
-            self.relations[number]
-            for answers in self._answers(pairs)
-            for number in answers.relations
-        ]
+        return [self.relations[number] for answers in self._answers(pairs) for number in answers.relations]
 
     def predict_proba(self, pairs: PairsLike) -> Array:
         """(n, relations) calibrated probabilities."""
@@ -124,16 +116,10 @@ class Model:
             texts, keys, subjects, objects = encode_terms(
                 part["subject"], part["object"], self.config.input.strip_suffix
             )
-            new, terms = (
-                np.flatnonzero(find(lexicon.arrays["keys"], keys) < 0),
-                self.predictor.known_terms,
-            )
+            new, terms = (np.flatnonzero(find(lexicon.arrays["keys"], keys) < 0), self.predictor.known_terms)
             if len(new):
                 cache, unknown = cache_folder(self.config.job.cache), [texts[row] for row in new]
-                raw = [
-                    term_vectors(source, unknown, cache, self.predictor.device)
-                    for source in self.sources
-                ]
+                raw = [term_vectors(source, unknown, cache, self.predictor.device) for source in self.sources]
                 terms += Shards((lexicon.describe(keys[new], raw),), (len(new),))
             yield Block(
                 terms,

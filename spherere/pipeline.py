@@ -1,7 +1,6 @@
-"""The two jobs as functions. What can be checked without Spark is checked here, before it starts."""
+"""The jobs as functions. What can be checked without Spark is checked here, before it starts."""
 
 import importlib.util
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,14 +25,9 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
 
-log = logging.getLogger(__name__)
-
 
 def as_urls(paths: Paths | None) -> list[str]:
-    return [
-        os.fspath(path)
-        for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or [])
-    ]
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or [])]
 
 
 @contextmanager
@@ -50,10 +44,7 @@ def _check_heads(
     files: Sequence[PairFile], config: Config, *, labelled: bool, may_be_empty: bool = False
 ) -> int:
     """How many pairs the first files' heads hold."""
-    heads = [
-        check_head(file.location, config.input, labelled=labelled)
-        for file in files[:_HEADS_CHECKED]
-    ]
+    heads = [check_head(file.location, config.input, labelled=labelled) for file in files[:_HEADS_CHECKED]]
     count = sum(len(head) for head in heads if head is not None)
     if files and not count and len(files) <= _HEADS_CHECKED and not may_be_empty:
         raise no_pairs(files)
@@ -66,9 +57,7 @@ def check_training(files: Sequence[PairFile], config: Config) -> None:
         require_two_classes(table, find_labels(table, config.unrelated, config.input))
 
 
-def _tsv_target(
-    tsv: "str | os.PathLike[str] | None", inputs: Sequence[PairFile]
-) -> Location | None:
+def _tsv_target(tsv: "str | os.PathLike[str] | None", inputs: Sequence[PairFile]) -> Location | None:
     if tsv is None:
         return None
     target = Location.of("/dev/stdout" if tsv == "-" else tsv)
@@ -101,9 +90,7 @@ def run(
     sources, encoder = resolve_sources(config)
     config = config.model_copy(
         update={
-            "terms": config.terms.model_copy(
-                update={"vectors": tuple(source.name for source in sources)}
-            )
+            "terms": config.terms.model_copy(update={"vectors": tuple(source.name for source in sources)})
         }
     )
     with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"], "run"):
@@ -144,9 +131,7 @@ def predict(
     }
     with folder.in_use(SUMMARY_FILES, "predict"):
         before = folder.manifest()
-        kept = (
-            folder.unchanged_inputs(files) if before.get("settings") == record["settings"] else {}
-        )
+        kept = folder.unchanged_inputs(files) if before.get("settings") == record["settings"] else {}
         fresh = [file for file in files if str(file) not in kept]
         _check_heads(fresh, config, labelled=False, may_be_empty=bool(kept))
         with spark_runner(folder, config, master) as runner:
@@ -182,11 +167,7 @@ def discover(
 
 
 def check_collective(config: Config) -> None:
-    if (
-        config.workers > 1
-        and config.job.collective == "horovod"
-        and not importlib.util.find_spec("horovod")
-    ):
+    if config.workers > 1 and config.job.collective == "horovod" and not importlib.util.find_spec("horovod"):
         raise InputError(
             "Several workers need Horovod, which is not installed. Build it with "
             "`spherere build-horovod`, or use --set job.collective=torch."

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -16,19 +16,18 @@ from spherere.storage.location import Location, redact
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to type, so the label `false` or `no` stays a label."""
 
-    yaml_implicit_resolvers: ClassVar = {
-        first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
-        for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value]
         for place, (key, _) in enumerate(node.value):
             if key.value in keys[:place]:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value} is set twice", problem_mark=key.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
+
+
+_TextLoader.yaml_implicit_resolvers = {
+    first: [entry for entry in entries if entry[0].endswith((":null", ":merge"))]
+    for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
 
 
 def load_config(
@@ -57,17 +56,13 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: write it as key=value, such as walks.gamma=3.")
-        is_yaml = (
-            value == "null" or value.startswith("[") or (value.startswith("{") and ": " in value)
-        )
+        is_yaml = value == "null" or value.startswith("[") or (value.startswith("{") and ": " in value)
         settings[key.strip()] = _parse(value, f"--set {key}") if is_yaml else value
     return settings
 
 
 def dump_config(config: Config) -> str:
-    return redact(
-        yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-    )
+    return redact(yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True))
 
 
 def _parse(text: str | bytes, source: object) -> Any:
@@ -81,9 +76,7 @@ def _read_file(location: Location) -> dict[str, Any]:
     try:
         values = _parse(location.read_bytes(), location) or {}
     except OSError as error:
-        raise InputError(
-            f"{location}: cannot be read ({error.strerror or 'no such file'})."
-        ) from None
+        raise InputError(f"{location}: cannot be read ({error.strerror or 'no such file'}).") from None
     if not isinstance(values, dict):
         raise InputError(f"{location}: must hold settings as `key: value`.")
     return values
@@ -92,10 +85,7 @@ def _read_file(location: Location) -> dict[str, Any]:
 def _read_preset(name: str) -> dict[str, Any]:
     if name not in PRESETS:
         raise InputError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
-    return (
-        _parse(resources.files("spherere").joinpath("presets", f"{name}.yaml").read_bytes(), name)
-        or {}
-    )
+    return _parse(resources.files("spherere").joinpath("presets", f"{name}.yaml").read_bytes(), name) or {}
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,9 +97,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         if isinstance(value, Mapping):
             inner = merged.get(key)
             merged[key] = _merged(inner if isinstance(inner, Mapping) else {}, value)
-        elif value is not None or not isinstance(
-            getattr(Config(), str(key), None), BaseModel | dict
-        ):
+        elif value is not None or not isinstance(getattr(Config(), str(key), None), BaseModel | dict):
             merged[key] = value  # a section with nothing under it changes nothing
     return merged
 

@@ -34,9 +34,7 @@ def session(spark):
     ],
 )
 def test_light_entry_points_load_neither_torch_nor_spark(code):
-    check = (
-        f"{code}; import sys; sys.exit(bool({{'torch', 'pyspark', 'numba'}} & sys.modules.keys()))"
-    )
+    check = f"{code}; import sys; sys.exit(bool({{'torch', 'pyspark', 'numba'}} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
@@ -45,42 +43,30 @@ def test_lists_pandas_and_arrow_get_the_jobs_answers(model, trained, world):
     for pairs in (world.test_rows, frame[["object", "subject"]], pa.Table.from_pandas(frame)):
         assert model.predict(pairs) == job["relation"].to_pylist()
     np.testing.assert_allclose(
-        model.predict_proba(frame),
-        np.transpose([job[f"p_{name}"] for name in model.relations]),
-        atol=1e-5,
+        model.predict_proba(frame), np.transpose([job[f"p_{name}"] for name in model.relations]), atol=1e-5
     )
     np.testing.assert_allclose(
         model.embed(frame), column_vectors(pq.read_table(trained / "vectors")["vector"]), atol=1e-5
     )
     assert model.predict(world.test_rows[:1]) == model.predict(frame)[:1]
-    assert (model.predict([]), model.predict_proba([]).shape, len(model.classify([]))) == (
-        [],
-        (0, 4),
-        0,
-    )
+    assert (model.predict([]), model.predict_proba([]).shape, len(model.classify([]))) == ([], (0, 4), 0)
 
 
 @pytest.mark.parametrize(
-    ("pairs", "message"),
-    [(("dog", "animal"), "Pass a list"), ([("dog", None)], "line 1: the row is short")],
+    ("pairs", "message"), [(("dog", "animal"), "Pass a list"), ([("dog", None)], "line 1: the row is short")]
 )
 def test_wrong_pairs_are_named(model, pairs, message):
     with pytest.raises(spherere.InputError, match=message):
         model.predict(pairs)
 
 
-def test_transform_keeps_a_frames_columns_and_gives_the_same_labels(
-    model, session, world, tmp_path
-):
+def test_transform_keeps_a_frames_columns_and_gives_the_same_labels(model, session, world, tmp_path):
     rows = [*world.test_rows, *world.new_rows]
     frame = session.createDataFrame(
-        [(at, *row) for at, row in enumerate([*rows, (None, "kind0", "x")])],
-        ["id", "x", "y", "relation"],
+        [(at, *row) for at, row in enumerate([*rows, (None, "kind0", "x")])], ["id", "x", "y", "relation"]
     )
     *result, broken = (
-        model.transform(frame, subject="x", object="y", scratch=str(tmp_path))
-        .orderBy("id")
-        .collect()
+        model.transform(frame, subject="x", object="y", scratch=str(tmp_path)).orderBy("id").collect()
     )
     assert [tuple(row[1:4]) for row in result] == rows
     assert [row.predicted_relation for row in result] == model.predict(rows)
@@ -88,22 +74,15 @@ def test_transform_keeps_a_frames_columns_and_gives_the_same_labels(
 
 
 def test_training_from_frames_equals_training_from_files(model, session, world, tmp_path):
-    labelled, pairs = (
-        session.createDataFrame(world.train_rows, COLUMNS),
-        pd.DataFrame(world.test_rows),
-    )
+    labelled, pairs = (session.createDataFrame(world.train_rows, COLUMNS), pd.DataFrame(world.test_rows))
     again = spherere.train(labelled, tmp_path, pairs=pairs, settings=world.settings())
-    np.testing.assert_array_equal(
-        again.predict_proba(world.new_rows), model.predict_proba(world.new_rows)
-    )
+    np.testing.assert_array_equal(again.predict_proba(world.new_rows), model.predict_proba(world.new_rows))
 
 
 def test_similar_pairs_share_the_relation_and_then_the_topic(model, command, trained):
     near = model.similar("m14x3", "p0x3", count=5)
     assert {(pair.relation, pair.subject[-2:]) for pair in near} == {("mero", "x3")}
-    assert [pair.similarity for pair in near] == sorted(
-        (pair.similarity for pair in near), reverse=True
-    )
+    assert [pair.similarity for pair in near] == sorted((pair.similarity for pair in near), reverse=True)
     printed = command("similar", "m14x3", "p0x3", "--model", trained, "--no-shared-terms")
     assert "p1x3" in printed
     assert "p0x3" not in printed
@@ -111,9 +90,7 @@ def test_similar_pairs_share_the_relation_and_then_the_topic(model, command, tra
 
 def test_a_model_of_format_1_still_gives_its_answers():
     folder = ROOT / "tests/fixtures/format-1"
-    model = spherere.Model.load(
-        folder / "model", settings={"terms.vectors": str(folder / "words.vec")}
-    )
+    model = spherere.Model.load(folder / "model", settings={"terms.vectors": str(folder / "words.vec")})
     rows = read_rows(folder / "answers.tsv")
     answers = model.classify([row[:2] for row in rows])
     assert answers["relation"].to_pylist() == [row[2] for row in rows]

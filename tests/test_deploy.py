@@ -17,22 +17,17 @@ from tests.world import ROOT
 
 
 def test_the_scheduled_application_calls_a_job_with_valid_options():
-    template = yaml.safe_load((ROOT / "deploy/kubernetes/scheduled-predict.yaml").read_text())[
-        "spec"
-    ]["template"]
+    template = yaml.safe_load((ROOT / "deploy/kubernetes/scheduled-predict.yaml").read_text())["spec"][
+        "template"
+    ]
     job = ROOT / template["mainApplicationFile"].removeprefix("local:///opt/spherere/")
     assert job.exists()
-    assert (
-        config_from(build_parser().parse_args([job.stem, *template["arguments"]])).job.wait_seconds
-        == 300
-    )
+    assert config_from(build_parser().parse_args([job.stem, *template["arguments"]])).job.wait_seconds == 300
 
 
 def test_the_airflow_dag_passes_valid_options():
     module = ast.parse((ROOT / "deploy/airflow/spherere_predict.py").read_text())
-    arguments = next(
-        ast.literal_eval(node.value) for node in module.body if isinstance(node, ast.Assign)
-    )
+    arguments = next(ast.literal_eval(node.value) for node in module.body if isinstance(node, ast.Assign))
     assert build_parser().parse_args(["predict", *arguments]).model.startswith("s3://")
 
 
@@ -52,9 +47,7 @@ def spark_classes():
     )
 
 
-@pytest.mark.parametrize(
-    "file", sorted((ROOT / "conf/spark").iterdir()), ids=lambda file: file.name
-)
+@pytest.mark.parametrize("file", sorted((ROOT / "conf/spark").iterdir()), ids=lambda file: file.name)
 def test_spark_knows_each_property(file, spark_classes):
     keys = [line.split()[0] for line in file.read_text().splitlines() if not line.startswith("#")]
     # Spark builds these names from parts, so they are nowhere in its classes whole.
@@ -63,11 +56,7 @@ def test_spark_knows_each_property(file, spark_classes):
 
 
 def test_missing_prerequisites_are_named_with_how_to_get_them(tmp_path):
-    lacking = os.environ | {
-        "PYTHON": sys.executable,
-        "JAVA_HOME": str(tmp_path),
-        "CXX": "no-such-compiler",
-    }
+    lacking = os.environ | {"PYTHON": sys.executable, "JAVA_HOME": str(tmp_path), "CXX": "no-such-compiler"}
     done = subprocess.run(
         ["sh", ROOT / "deploy/check-prerequisites.sh"], env=lacking, capture_output=True, text=True
     )

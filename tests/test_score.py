@@ -11,12 +11,7 @@ from spherere.evaluation.scores import confusion_matrix, score_confusion
 from tests.world import write_rows
 
 NAMES = ["ANT", "HYPER", "RANDOM", "SYN"]
-GOLD = [
-    ("null", "nan", "SYN"),
-    ("78", "none", "RANDOM"),
-    ("hot", "cold", "ANT"),
-    ("a", "b", "RANDOM"),
-]
+GOLD = [("null", "nan", "SYN"), ("78", "none", "RANDOM"), ("hot", "cold", "ANT"), ("a", "b", "RANDOM")]
 
 
 @given(
@@ -40,10 +35,7 @@ def test_scores_equal_scikit_learns(rows, ignore):
 @pytest.fixture
 def score(command, tmp_path):
     def run(predicted, *options, gold=GOLD, code=0):
-        files = (
-            write_rows(tmp_path / "gold.tsv", gold),
-            write_rows(tmp_path / "mine.tsv", predicted),
-        )
+        files = (write_rows(tmp_path / "gold.tsv", gold), write_rows(tmp_path / "mine.tsv", predicted))
         printed = command("score", *files, "--json", *options, code=code)
         return printed if code else json.loads(printed)
 
@@ -60,9 +52,7 @@ def test_an_ignored_pair_that_is_given_a_relation_lowers_precision(score):
 
 
 def test_true_and_false_files_give_the_f1_of_true(score):
-    scores = score(
-        labelled("TRUE", "TRUE", "TRUE", "FALSE"), gold=labelled("TRUE", "FALSE", "TRUE", "FALSE")
-    )
+    scores = score(labelled("TRUE", "TRUE", "TRUE", "FALSE"), gold=labelled("TRUE", "FALSE", "TRUE", "FALSE"))
     assert scores["f1"] == pytest.approx(0.8)
 
 
@@ -73,10 +63,7 @@ def test_true_and_false_files_give_the_f1_of_true(score):
         ([*GOLD[:3], ("b", "a", "RANDOM")], "mine.tsv, line 4: has (b, a)"),
         (GOLD[:3], "gold.tsv, line 4: (a, b) is not in"),
         ([*GOLD, GOLD[0]], "mine.tsv, line 5: (null, nan) is not in"),
-        (
-            [*labelled("SYN", "COORD", "ANT", "SYN")[:3], GOLD[0]],
-            "mine.tsv, line 2: the label 'COORD'",
-        ),
+        ([*labelled("SYN", "COORD", "ANT", "SYN")[:3], GOLD[0]], "mine.tsv, line 2: the label 'COORD'"),
     ],
 )
 def test_the_first_wrong_line_is_named(score, predicted, message):
@@ -89,7 +76,4 @@ def test_an_unknown_label_cannot_be_ignored(score):
 
 def test_average_precision_counts_other_pairs_only():
     vectors = np.array([[1, 0], [1, 0.1], [1, 0.3], [0, 1]])
-    assert average_precision(vectors, np.array([0, 0, 1, 1]), (1, 2)) == {
-        "ap@1": 0.75,
-        "ap@2": 0.375,
-    }
+    assert average_precision(vectors, np.array([0, 0, 1, 1]), (1, 2)) == {"ap@1": 0.75, "ap@2": 0.375}

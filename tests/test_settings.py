@@ -30,12 +30,12 @@ def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
         ["walks.gamma=4", "walks.count=null", "terms.vectors=[a, b]", "features.votes=yes"]
     )
     config = load_config(None, str(tmp_path / "job.yaml"), settings)
-    assert (
-        config.walks.gamma,
-        config.walks.length,
-        config.walks.count,
-        config.walks.minibatch,
-    ) == (4, 7, None, 20)
+    assert (config.walks.gamma, config.walks.length, config.walks.count, config.walks.minibatch) == (
+        4,
+        7,
+        None,
+        20,
+    )
     assert (config.unrelated, config.terms.vectors, config.features.votes, config.prior.folds) == (
         "no",
         ("a", "b"),
@@ -46,9 +46,7 @@ def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_resolved_config_reads_back(tmp_path, encoding):
-    config = load_config(
-        "paper", settings={"unrelated": "false", "relations.часть.direction": "broad_first"}
-    )
+    config = load_config("paper", settings={"unrelated": "false", "relations.часть.direction": "broad_first"})
     (tmp_path / "config.yaml").write_text(dump_config(config), encoding, newline="\r\n")
     assert load_config(file=str(tmp_path / "config.yaml")) == config
 

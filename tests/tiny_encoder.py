@@ -8,22 +8,9 @@ from transformers import BertConfig, BertModel, BertTokenizer
 
 def save_tiny_encoder(folder):
     characters = string.ascii_lowercase + string.digits
-    tokens = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *characters,
-        *(f"##{one}" for one in characters),
-    ]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *(f"##{one}" for one in characters)]
     BertTokenizer({token: number for number, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {
-        "hidden_size": 32,
-        "intermediate_size": 64,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-    }
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
     return folder

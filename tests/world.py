@@ -107,8 +107,6 @@ def make_world(folder, kinds=14, members=16, dimension=24):
     world = World(folder, train, test, [row for row in rows if new & set(row[:2])])
     write_rows(world.train, train)
     write_rows(world.test, test)
-    lines = [
-        " ".join([name, *(f"{value:.4f}" for value in vector)]) for name, vector in vectors.items()
-    ]
+    lines = [" ".join([name, *(f"{value:.4f}" for value in vector)]) for name, vector in vectors.items()]
     world.vectors.write_text("\n".join([f"{len(lines)} {dimension}", *lines, ""]), "utf-8")
     return world

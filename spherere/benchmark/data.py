@@ -24,14 +24,10 @@ class Split:
     scored: list[PairFile]
 
 
-def find_split(
-    data: Location, derived: Location, name: str, *, lexical: bool, on_test: bool
-) -> Split:
+def find_split(data: Location, derived: Location, name: str, *, lexical: bool, on_test: bool) -> Split:
     """Unless `on_test`, the test file is never opened: the scored pairs come from the other two."""
     folders = [
-        data / folder
-        for folder in _FOLDERS.get(name, (name,))
-        if (data / folder / "train.tsv").exists()
+        data / folder for folder in _FOLDERS.get(name, (name,)) if (data / folder / "train.tsv").exists()
     ]
     if not folders:
         raise InputError(
@@ -39,9 +35,7 @@ def find_split(
         )
     files = {part: folders[0] / f"{part}.tsv" for part in PARTS[: 2 + on_test]}
     train, validation, test = (
-        list_files([files[part].url])
-        if part in files and (part != "val" or files[part].exists())
-        else []
+        list_files([files[part].url]) if part in files and (part != "val" or files[part].exists()) else []
         for part in PARTS
     )
     if on_test and not lexical:
@@ -53,8 +47,7 @@ def find_split(
     if not (folder / "test.tsv").exists():
         _derive(read_files(sources, Input(), labelled=True), folder, lexical)
     train, validation, test = (
-        list_files([(folder / f"{part}.tsv").url]) if lexical or part != "val" else []
-        for part in PARTS
+        list_files([(folder / f"{part}.tsv").url]) if lexical or part != "val" else [] for part in PARTS
     )
     return Split(train, validation, test)
 
@@ -69,6 +62,5 @@ def _derive(table: pa.Table, folder: Location, lexical: bool) -> None:
     )
     for number, part in enumerate(PARTS):
         write_tsv(
-            [table.filter(parts == number).select(["subject", "object", "relation"])],
-            folder / f"{part}.tsv",
+            [table.filter(parts == number).select(["subject", "object", "relation"])], folder / f"{part}.tsv"
         )

@@ -53,11 +53,8 @@ class Laboratory:
             mode="json", include={"seed", "terms"} if experiment.baseline else None, exclude={"job"}
         )
         stamps = [[file.stamp for file in files] for files in vars(split).values()]
-        file = (
-            self.output.root
-            / "results"
-            / f"{experiment.set}-{digest([__version__, stamps, settings, experiment.baseline, experiment.later])}.json"
-        )
+        key = digest([__version__, stamps, settings, experiment.baseline, experiment.later])
+        file = self.output.root / "results" / f"{experiment.set}-{key}.json"
         if not file.exists():
             log.info(
                 "Benchmark: %s, %s%s, seed %d",
@@ -67,18 +64,13 @@ class Laboratory:
                 config.seed,
             )
             file.write_json(
-                {
-                    "experiment": {**vars(experiment), "config": settings},
-                    **self._measure(experiment, split),
-                }
+                {"experiment": {**vars(experiment), "config": settings}, **self._measure(experiment, split)}
             )
         return dict(file.read_json())
 
     def _measure(self, experiment: Experiment, split: Split) -> Metrics:
         config, runner = experiment.config, self.runner()
-        inputs = jobs.RunInputs(
-            split.train, split.validation, split.scored, *resolve_sources(config)
-        )
+        inputs = jobs.RunInputs(split.train, split.validation, split.scored, *resolve_sources(config))
         first, scored, _ = jobs.prepare(runner, config, inputs)
         if experiment.baseline:
             stage = runner.map(

@@ -32,12 +32,10 @@ class Tables:
     ) -> str:
         seeds = range(self.config.seed, self.config.seed + self.seeds)
         configs = [
-            load_config(settings={**(changes or {}), "seed": seed}, base=self.config)
-            for seed in seeds
+            load_config(settings={**(changes or {}), "seed": seed}, base=self.config) for seed in seeds
         ]
         values: list[Any] = [
-            reduce(getitem, path, self.result(Experiment(set_, config, **kind)))
-            for config in configs
+            reduce(getitem, path, self.result(Experiment(set_, config, **kind))) for config in configs
         ]
         return f"{statistics.mean(values):.4f}" + (
             f" ±{statistics.stdev(values):.4f}" if len(values) > 1 else ""
@@ -46,9 +44,7 @@ class Tables:
     @property
     def _f1_columns(self) -> list[tuple[str, str, str, int]]:
         """Each column's heading, set, measure and place among the published figures."""
-        columns = [
-            (name, name, "f1", published.SETS.index(name)) for name in self.sets if name != COGALEX
-        ]
+        columns = [(name, name, "f1", published.SETS.index(name)) for name in self.sets if name != COGALEX]
         subtasks = [
             ("CogALex-V 2", COGALEX, "f1_without_unrelated", 4),
             ("CogALex-V 1", COGALEX, "related_f1", 5),
@@ -56,21 +52,13 @@ class Tables:
         return columns + subtasks * (COGALEX in self.sets)
 
     def _f1_table(
-        self,
-        title: str,
-        ours: Mapping[str, dict[str, Any]],
-        cited: Mapping[str, Sequence[float | None]],
+        self, title: str, ours: Mapping[str, dict[str, Any]], cited: Mapping[str, Sequence[float | None]]
     ) -> Table:
         columns = self._f1_columns
         rows = [["", *(heading for heading, *_ in columns)]]
-        rows += _cited(
-            {name: [figures[place] for *_, place in columns] for name, figures in cited.items()}
-        )
+        rows += _cited({name: [figures[place] for *_, place in columns] for name, figures in cited.items()})
         rows += [
-            [
-                name,
-                *(self.cell(set_, ("scores", measure), **kind) for _, set_, measure, _ in columns),
-            ]
+            [name, *(self.cell(set_, ("scores", measure), **kind) for _, set_, measure, _ in columns)]
             for name, kind in ours.items()
         ]
         return title, rows
@@ -99,11 +87,7 @@ class Tables:
             ]
             yield (
                 "CogALex-V, F1 per relation",
-                [
-                    ["", *published.COGALEX_RELATIONS],
-                    *_cited(published.COGALEX_F1),
-                    [self.name, *ours],
-                ],
+                [["", *published.COGALEX_RELATIONS], *_cited(published.COGALEX_F1), [self.name, *ours]],
             )
 
     def retrieval(self) -> Iterator[Table]:
@@ -112,9 +96,7 @@ class Tables:
             ["chance", *(self.cell(set_, ("retrieval", "chance")) for set_ in self.sets)],
         ]
         for rank, figures in published.RETRIEVAL.items():
-            rows += _cited(
-                {f"{rank} SphereRE": [figures[published.SETS.index(set_)] for set_ in self.sets]}
-            )
+            rows += _cited({f"{rank} SphereRE": [figures[published.SETS.index(set_)] for set_ in self.sets]})
             rows.append(
                 [
                     f"{rank} the prior alone",
@@ -122,10 +104,7 @@ class Tables:
                 ]
             )
             rows.append(
-                [
-                    f"{rank} {self.name}",
-                    *(self.cell(set_, ("retrieval", rank)) for set_ in self.sets),
-                ]
+                [f"{rank} {self.name}", *(self.cell(set_, ("retrieval", rank)) for set_ in self.sets)]
             )
         yield "Retrieval among the scored pairs", rows
 
@@ -161,9 +140,7 @@ class Tables:
 
     def sweep(self, key: str, values: Sequence[Any]) -> Table:
         return self._f1_table(
-            f"Weighted F1 by {key}",
-            {f"{key}={value}": {"changes": {key: value}} for value in values},
-            {},
+            f"Weighted F1 by {key}", {f"{key}={value}": {"changes": {key: value}} for value in values}, {}
         )
 
 

@@ -15,9 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log = logging.getLogger("spherere")
     handler = logging.StreamHandler()
     handler.setFormatter(
-        logging.Formatter(
-            "%(message)s" if sys.stderr.isatty() else "%(asctime)s %(levelname)s %(message)s"
-        )
+        logging.Formatter("%(message)s" if sys.stderr.isatty() else "%(asctime)s %(levelname)s %(message)s")
     )
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.WARNING if options.quiet else logging.INFO)

@@ -19,8 +19,7 @@ def benchmark(options: argparse.Namespace) -> None:
     config, output = config_from(options), OutputFolder(Location.of(options.output))
     check_collective(config)
     sweeps = [
-        (key, values.split(","))
-        for key, _, values in (sweep.partition("=") for sweep in options.sweep)
+        (key, values.split(",")) for key, _, values in (sweep.partition("=") for sweep in options.sweep)
     ]
     for key, values in sweeps:
         for value in values:  # a typing slip should not wait for hours of runs
@@ -29,9 +28,7 @@ def benchmark(options: argparse.Namespace) -> None:
     with output.in_use([], "benchmark"), ExitStack() as stack:
         runner = cache(lambda: stack.enter_context(spark_runner(output, config, options.master)))
         laboratory = Laboratory(Location.of(options.data), output, options.split == "test", runner)
-        tables = Tables(
-            laboratory.result, config, options.preset or "default", options.sets, options.seeds
-        )
+        tables = Tables(laboratory.result, config, options.preset or "default", options.sets, options.seeds)
         for name in options.tables or (() if sweeps else BENCHMARK_TABLES):
             for table in getattr(tables, name)():
                 _print(table, options.split)

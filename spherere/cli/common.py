@@ -17,9 +17,7 @@ def config_from(options: argparse.Namespace, base: Config | None = None) -> Conf
     given = vars(options)
     settings = parse_assignments(given.get("set", []))
     settings |= {
-        key.removeprefix("config."): value
-        for key, value in given.items()
-        if key.startswith("config.")
+        key.removeprefix("config."): value for key, value in given.items() if key.startswith("config.")
     }
     return load_config(given.get("preset"), given.get("config"), settings, base)
 
@@ -59,8 +57,5 @@ def format_scores(scores: dict[str, Any], total: str = "weighted") -> str:
     columns = ("precision", "recall", "f1", "support")
     rows = [*scores["relations"].items(), (total, scores)]
     return format_table(
-        [
-            ("relation", *columns),
-            *((name, *(row[column] for column in columns)) for name, row in rows),
-        ]
+        [("relation", *columns), *((name, *(row[column] for column in columns)) for name, row in rows)]
     )

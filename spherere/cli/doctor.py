@@ -22,9 +22,7 @@ _MAX_TASKS = 64
 def doctor(options: argparse.Namespace) -> int:
     config, healthy = config_from(options), True
     with tempfile.TemporaryDirectory() as scratch:
-        folder = OutputFolder(
-            Location.of(options.output or scratch) / f"_doctor-{uuid.uuid4().hex[:8]}"
-        )
+        folder = OutputFolder(Location.of(options.output or scratch) / f"_doctor-{uuid.uuid4().hex[:8]}")
         try:
             for good, line in _checks(config, folder, options.master):
                 healthy &= good
@@ -39,19 +37,14 @@ def _checks(config: Config, folder: OutputFolder, master: str | None) -> Iterato
     probe = folder.root / "probe"
     probe.write_bytes(b"spherere")
     try:
-        yield (
-            probe.read_bytes() == b"spherere",
-            f"storage: the driver writes and reads {folder.root}",
-        )
+        yield (probe.read_bytes() == b"spherere", f"storage: the driver writes and reads {folder.root}")
         with spark_runner(folder, config.model_copy(update={"workers": 1}), master) as runner:
             yield from _cluster_checks(runner, config, probe)
     finally:
         folder.root.delete()
 
 
-def _cluster_checks(
-    runner: "Runner", config: Config, probe: Location
-) -> Iterator[tuple[bool, str]]:
+def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterator[tuple[bool, str]]:
     from spherere.spark import doctor as stages
     from spherere.spark.session import check_slots, java_version, task_slots
 
@@ -61,14 +54,8 @@ def _cluster_checks(
     check_slots(context, config)
     slots = max(task_slots(context), 1)
     reports = runner.map(stages.inspect_executor, min(2 * slots, _MAX_TASKS), probe=probe).stats
-    for (host, device), report in {
-        (report["host"], report["device"]): report for report in reports
-    }.items():
-        unlike = [
-            f"{name} {version}"
-            for name, version in report["versions"].items()
-            if version != own[name]
-        ]
+    for (host, device), report in {(report["host"], report["device"]): report for report in reports}.items():
+        unlike = [f"{name} {version}" for name, version in report["versions"].items() if version != own[name]]
         yield (
             not unlike,
             f"executor on {host}: device {device}, "

@@ -25,13 +25,8 @@ def similar(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps([pair._asdict() for pair in pairs], indent=1, ensure_ascii=False))
     else:
-        rows = [
-            (*pair[:3], "labelled" if pair.labelled else "predicted", pair.similarity)
-            for pair in pairs
-        ]
-        print(
-            format_table([("subject", "object", "relation", "source", "similarity"), *rows], left=4)
-        )
+        rows = [(*pair[:3], "labelled" if pair.labelled else "predicted", pair.similarity) for pair in pairs]
+        print(format_table([("subject", "object", "relation", "source", "similarity"), *rows], left=4))
 
 
 def report(options: argparse.Namespace) -> None:
@@ -42,9 +37,7 @@ def report(options: argparse.Namespace) -> None:
     if manifest.get("job") not in ("run", "predict"):
         raise InputError(f"{root}: is not the output folder of `run` or `predict`.")
     model = open_model(
-        Location.of(
-            options.model or (root if manifest["job"] == "run" else Location(manifest["model"])).url
-        )
+        Location.of(options.model or (root if manifest["job"] == "run" else Location(manifest["model"])).url)
     )
     target = Location.of(options.output) if options.output else root / "report.html"
     write_report((root / "metrics.json").read_json(), read_parquet(root / SAMPLE), model, target)

@@ -1,7 +1,6 @@
 """`spherere export`."""
 
 import argparse
-import logging
 import re
 
 import numpy as np
@@ -18,8 +17,6 @@ from spherere.storage.predictions import read_parquet, vector_column, write_parq
 from spherere.storage.terms import term_keys
 
 MAX_MINIBATCH = 5000
-
-log = logging.getLogger(__name__)
 
 
 def _results(url: str, *jobs: str) -> OutputFolder:
@@ -53,13 +50,10 @@ def skos(options: argparse.Namespace) -> None:
         parts = folder.prediction_parts() or [folder.root / "suggestions.parquet"]
         tables = (read_parquet(part) for part in parts)
         sure = (
-            table.filter(pc.greater_equal(table["confidence"], options.min_confidence))
-            for table in tables
+            table.filter(pc.greater_equal(table["confidence"], options.min_confidence)) for table in tables
         )
         decided = (
-            table.filter(pc.invert(table["undecided"]))
-            if "undecided" in table.column_names
-            else table
+            table.filter(pc.invert(table["undecided"])) if "undecided" in table.column_names else table
             for table in sure
         )
         guessed = pa.concat_tables(decided).sort_by([("confidence", "descending")]).select(columns)
@@ -67,7 +61,8 @@ def skos(options: argparse.Namespace) -> None:
     _target(options).write_bytes(turtle(scheme, options.base, options.language))
     dropped = "".join(f"; {count:,} dropped as {why}" for why, count in scheme.dropped.items())
     print(
-        f"{counted(len(scheme.concepts), 'concept')}, {counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}"
+        f"{counted(len(scheme.concepts), 'concept')}, "
+        f"{counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}"
     )
 
 
@@ -85,7 +80,8 @@ def review(options: argparse.Namespace) -> None:
     rows = review_rows(read_parquet(folder.root / "suggestions.parquet"), options.per_term)
     write_review(rows, folder.manifest()["relations"], target)
     print(
-        f"{counted(len(rows), 'suggestion')} to review: write accept, reject or the right relation under `decision`."
+        f"{counted(len(rows), 'suggestion')} to review: "
+        "write accept, reject or the right relation under `decision`."
     )
 
 
@@ -98,17 +94,12 @@ def vectors(options: argparse.Namespace) -> None:
 
     def keys(table: pa.Table) -> pa.ChunkedArray:
         escaped = (
-            pc.replace_substring_regex(table[side], r"([|\\])", r"\\\1")
-            for side in ("subject", "object")
+            pc.replace_substring_regex(table[side], r"([|\\])", r"\\\1") for side in ("subject", "object")
         )
-        return pc.replace_substring_regex(
-            pc.binary_join_element_wise(*escaped, "|"), r"[\s\p{Z}]+", "_"
-        )
+        return pc.replace_substring_regex(pc.binary_join_element_wise(*escaped, "|"), r"[\s\p{Z}]+", "_")
 
     # The format allows a key once, so a repeated pair keeps its first vector.
-    hashes = [
-        term_keys(keys(read_parquet(part, ["subject", "object"])).to_pylist()) for part in parts
-    ]
+    hashes = [term_keys(keys(read_parquet(part, ["subject", "object"])).to_pylist()) for part in parts]
     first = np.zeros(sum(map(len, hashes)), bool)
     first[np.unique(np.concatenate(hashes), return_index=True)[1]] = True
     with _target(options).create() as stream:
@@ -120,9 +111,7 @@ def vectors(options: argparse.Namespace) -> None:
                 stream.write(f"{first.sum()} {table['vector'].type.list_size}\n".encode())
             numbers = pc.binary_join(table["vector"].cast(pa.list_(pa.string())), " ")
             stream.write(
-                "".join(
-                    pc.binary_join_element_wise(keys(table), " ", numbers, "\n", "").to_pylist()
-                ).encode()
+                "".join(pc.binary_join_element_wise(keys(table), " ", numbers, "\n", "").to_pylist()).encode()
             )
 
 
@@ -151,10 +140,7 @@ def features(options: argparse.Namespace) -> None:
                     projections, unit(terms.vectors[subjects]), unit(terms.vectors[objects])
                 )
                 writer.write_table(
-                    pa.table(
-                        [spelled["subject"], spelled["object"], vector_column(values)],
-                        schema=schema,
-                    )
+                    pa.table([spelled["subject"], spelled["object"], vector_column(values)], schema=schema)
                 )
             start += len(block)
 
@@ -169,12 +155,11 @@ def weights(options: argparse.Namespace) -> None:
     table = read_table(options.pairs, model.config.input, labelled=False)
     if len(table) > MAX_MINIBATCH:
         raise InputError(
-            f"A minibatch has at most {MAX_MINIBATCH:,} pairs, since its weights grow with the square; this has {len(table):,}."
+            f"A minibatch has at most {MAX_MINIBATCH:,} pairs, since its weights grow with the square; "
+            f"this has {len(table):,}."
         )
     blocks = list(model.blocks(table))
-    probabilities = np.exp(
-        np.concatenate([model.predictor.block_log_prior(block) for block in blocks])
-    )
+    probabilities = np.exp(np.concatenate([model.predictor.block_log_prior(block) for block in blocks]))
     gold = Labels(model.relations, model.files.unrelated).numbers(table["relation"])
     probabilities[gold >= 0] = one_hot(gold[gold >= 0], len(model.relations))
     subjects = np.concatenate([block.subject_vectors(np.arange(len(block))) for block in blocks])

@@ -20,16 +20,7 @@ from spherere.errors import SphereREError
 from spherere.storage.vectors import cache_folder
 
 _REQUIREMENT = "horovod==0.28.1"
-_BUILD_TOOLS = [
-    "cmake<4",
-    "setuptools",
-    "wheel",
-    "packaging",
-    "cffi",
-    "cloudpickle",
-    "psutil",
-    "pyyaml",
-]
+_BUILD_TOOLS = ["cmake<4", "setuptools", "wheel", "packaging", "cffi", "cloudpickle", "psutil", "pyyaml"]
 
 log = logging.getLogger(__name__)
 
@@ -55,13 +46,9 @@ def _build_wheel(wheels: Path, nccl: bool) -> None:
     compiler = os.environ.get("CXX", "c++")
     for tool in (shlex.split(compiler)[0], "make"):
         if not shutil.which(tool):
-            raise SphereREError(
-                f"Building Horovod needs `{tool}`. Install it: apt install build-essential"
-            )
+            raise SphereREError(f"Building Horovod needs `{tool}`. Install it: apt install build-essential")
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
-        raise SphereREError(
-            "Building Horovod needs Python's headers. Install them: apt install python3-dev"
-        )
+        raise SphereREError("Building Horovod needs Python's headers. Install them: apt install python3-dev")
     log.info("Building Horovod, which takes a few minutes")
     _pip("install", *_BUILD_TOOLS)
     with tempfile.TemporaryDirectory() as folder:

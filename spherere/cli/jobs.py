@@ -41,16 +41,22 @@ def predict(options: argparse.Namespace) -> None:
     files = metrics["files"]
     log.info(
         "%s scored, %d kept, %d removed; %s changed",
-        counted(files["scored"], "file"), files["kept"], files["removed"], counted(metrics["changed_labels"], "label"),
-    )  # fmt: skip
+        counted(files["scored"], "file"),
+        files["kept"],
+        files["removed"],
+        counted(metrics["changed_labels"], "label"),
+    )
     _summarise(metrics, options)
 
 
 def _summarise(metrics: dict[str, Any], options: argparse.Namespace) -> None:
     log.info(
         "%s classified (%.0f%% of their terms unseen, %s undecided): see %s",
-        counted(metrics["pairs"], "pair"), 100 * metrics["unseen_term_share"], f"{metrics['undecided']:,}", Location.of(options.output),
-    )  # fmt: skip
+        counted(metrics["pairs"], "pair"),
+        100 * metrics["unseen_term_share"],
+        f"{metrics['undecided']:,}",
+        Location.of(options.output),
+    )
     table = (
         format_scores(metrics["scores"])
         if "scores" in metrics

@@ -23,28 +23,14 @@ def build_parser() -> argparse.ArgumentParser:
     _run(command("run", "jobs:run", "train on labelled pairs and classify others"))
     _predict(command("predict", "jobs:predict", "apply a saved model to new pairs"))
     _score(command("score", "score:score", "score predictions against gold labels"))
-    _prepare(
-        command(
-            "prepare", "thesaurus:prepare", "check a sheet of pairs, add unrelated ones, split it"
-        )
-    )
-    _discover(
-        command("discover", "thesaurus:discover", "suggest relations for a list of new terms")
-    )
-    _export(
-        commands.add_parser(
-            "export", help="write SKOS, a review sheet, vectors, features or weights"
-        )
-    )
+    _prepare(command("prepare", "thesaurus:prepare", "check a sheet of pairs, add unrelated ones, split it"))
+    _discover(command("discover", "thesaurus:discover", "suggest relations for a list of new terms"))
+    _export(commands.add_parser("export", help="write SKOS, a review sheet, vectors, features or weights"))
     _doctor(command("doctor", "doctor:doctor", "check Java, Horovod, devices and storage"))
     _similar(command("similar", "explore:similar", "find the pairs most like a pair"))
     _report(command("report", "explore:report", "draw a job's report.html again"))
-    _benchmark(
-        command("benchmark", "benchmark:benchmark", "print both papers' tables beside our figures")
-    )
-    _build_horovod(
-        command("build-horovod", "horovod:build", "build Horovod for the installed torch")
-    )
+    _benchmark(command("benchmark", "benchmark:benchmark", "print both papers' tables beside our figures"))
+    _build_horovod(command("build-horovod", "horovod:build", "build Horovod for the installed torch"))
     return parser
 
 
@@ -76,12 +62,7 @@ def _setting(options: Any, flag: str, key: str, help_: str, **more: Any) -> None
 
 def _reading(parser: argparse.ArgumentParser) -> None:
     options = parser.add_argument_group("reading pairs")
-    _setting(
-        options,
-        "--columns",
-        "input.columns",
-        "the columns in order, such as _,subject,relation,object",
-    )
+    _setting(options, "--columns", "input.columns", "the columns in order, such as _,subject,relation,object")
     _setting(
         options,
         "--header",
@@ -107,9 +88,7 @@ def _settings(parser: argparse.ArgumentParser, *, preset: bool = False) -> Any:
     if preset:
         options.add_argument("--preset", choices=("default", "paper", "accurate"))
         _setting(options, "--seed", "seed", "for all randomness", metavar="N")
-        _setting(
-            options, "--unrelated", "unrelated", "the label of unrelated pairs", metavar="LABEL"
-        )
+        _setting(options, "--unrelated", "unrelated", "the label of unrelated pairs", metavar="LABEL")
     _setting(
         options,
         "--vectors",
@@ -119,9 +98,7 @@ def _settings(parser: argparse.ArgumentParser, *, preset: bool = False) -> Any:
         metavar="FILE|HUB_MODEL",
     )
     options.add_argument("--config", metavar="FILE", help="YAML settings")
-    options.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting"
-    )
+    options.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
     return options
 
 
@@ -131,9 +108,7 @@ def _job(parser: argparse.ArgumentParser) -> None:
 
 
 def _classifying(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--pairs", required=True, help="the pairs to classify; labels only score", **_PAIRS
-    )
+    parser.add_argument("--pairs", required=True, help="the pairs to classify; labels only score", **_PAIRS)
     parser.add_argument(
         "--tsv", metavar="FILE", help="also write subject, object and relation here (- for stdout)"
     )
@@ -154,33 +129,21 @@ def _model(parser: argparse.ArgumentParser) -> None:
 
 def _run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--train", required=True, help="labelled pairs", **_PAIRS)
-    parser.add_argument(
-        "--validation", help="labelled pairs to calibrate on (default: held out)", **_PAIRS
-    )
+    parser.add_argument("--validation", help="labelled pairs to calibrate on (default: held out)", **_PAIRS)
     _classifying(parser)
-    _setting(
-        _settings(parser, preset=True),
-        "--workers",
-        "workers",
-        "ranks that train together",
-        metavar="N",
-    )
+    _setting(_settings(parser, preset=True), "--workers", "workers", "ranks that train together", metavar="N")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
     _model(parser)
     _classifying(parser)
-    parser.add_argument(
-        "--write-vectors", action="store_true", help="write each pair's SphereRE vector too"
-    )
+    parser.add_argument("--write-vectors", action="store_true", help="write each pair's SphereRE vector too")
     _settings(parser)
 
 
 def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", metavar="GOLD")
-    parser.add_argument(
-        "predicted", metavar="PREDICTED", help="a file of pairs, or a job's output folder"
-    )
+    parser.add_argument("predicted", metavar="PREDICTED", help="a file of pairs, or a job's output folder")
     parser.add_argument(
         "--ignore", action="append", default=[], metavar="LABEL", help="leave it out of the average"
     )
@@ -189,22 +152,16 @@ def _score(parser: argparse.ArgumentParser) -> None:
 
 
 def _prepare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sheet", nargs="+", metavar="PAIRS", help="labelled pairs, and any review sheets"
-    )
+    parser.add_argument("sheet", nargs="+", metavar="PAIRS", help="labelled pairs, and any review sheets")
     parser.add_argument("--output", metavar="DIR", help="for train.tsv; without it, only report")
-    parser.add_argument(
-        "--for", dest="purpose", choices=("classify", "discover"), help="add unrelated pairs"
-    )
+    parser.add_argument("--for", dest="purpose", choices=("classify", "discover"), help="add unrelated pairs")
     parser.add_argument(
         "--ratio",
         type=_above_zero,
         metavar="N",
         help="unrelated pairs per related one (default: 1 to classify, 4 to discover)",
     )
-    parser.add_argument(
-        "--split", choices=("random", "lexical"), help="into train.tsv, val.tsv and test.tsv"
-    )
+    parser.add_argument("--split", choices=("random", "lexical"), help="into train.tsv, val.tsv and test.tsv")
     parser.add_argument("--json", action="store_true")
     _reading(parser)
     _settings(parser, preset=True)
@@ -233,16 +190,10 @@ def _export(parser: argparse.ArgumentParser) -> None:
         return options
 
     skos = kind("skos", "a thesaurus in Turtle")
-    skos.add_argument(
-        "--pairs", required=True, help="known relations, and any review sheets", **_PAIRS
-    )
+    skos.add_argument("--pairs", required=True, help="known relations, and any review sheets", **_PAIRS)
     skos.add_argument("--results", metavar="DIR", help="add what discover, run or predict found")
     skos.add_argument(
-        "--min-confidence",
-        type=_above_zero,
-        default=0.8,
-        metavar="P",
-        help="of those (default: 0.8)",
+        "--min-confidence", type=_above_zero, default=0.8, metavar="P", help="of those (default: 0.8)"
     )
     skos.add_argument("--base", default="https://example.org/thesaurus/", metavar="IRI")
     skos.add_argument("--language", metavar="TAG", help="of the labels, such as en")
@@ -278,9 +229,7 @@ def _similar(parser: argparse.ArgumentParser) -> None:
     _model(parser)
     parser.add_argument("--pairs", help="search these too, beside the training pairs", **_PAIRS)
     parser.add_argument("--count", type=_positive, default=10, metavar="N")
-    parser.add_argument(
-        "--no-shared-terms", action="store_true", help="leave out pairs that hold X or Y"
-    )
+    parser.add_argument("--no-shared-terms", action="store_true", help="leave out pairs that hold X or Y")
     parser.add_argument("--json", action="store_true")
     _reading(parser)
     _settings(parser)
@@ -294,41 +243,22 @@ def _report(parser: argparse.ArgumentParser) -> None:
 
 def _benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--data",
-        required=True,
-        metavar="DIR",
-        help="a folder per set, with train.tsv, val.tsv and test.tsv",
+        "--data", required=True, metavar="DIR", help="a folder per set, with train.tsv, val.tsv and test.tsv"
     )
     parser.add_argument(
-        "--output",
-        default="out/benchmark",
-        metavar="DIR",
-        help="results are kept here, and not run again",
+        "--output", default="out/benchmark", metavar="DIR", help="results are kept here, and not run again"
     )
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--tables", nargs="+", choices=BENCHMARK_TABLES, help="(default: all)")
     parser.add_argument("--seeds", type=_positive, default=3, metavar="N")
     parser.add_argument(
-        "--split",
-        choices=("test", "validation"),
-        default="test",
-        help="choose settings on validation",
+        "--split", choices=("test", "validation"), default="test", help="choose settings on validation"
     )
     parser.add_argument(
-        "--sweep",
-        action="append",
-        default=[],
-        metavar="KEY=A,B,C",
-        help="F1 for each value of a setting",
+        "--sweep", action="append", default=[], metavar="KEY=A,B,C", help="F1 for each value of a setting"
     )
-    _setting(
-        _settings(parser, preset=True),
-        "--workers",
-        "workers",
-        "ranks that train together",
-        metavar="N",
-    )
+    _setting(_settings(parser, preset=True), "--workers", "workers", "ranks that train together", metavar="N")
 
 
 def _build_horovod(parser: argparse.ArgumentParser) -> None:

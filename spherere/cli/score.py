@@ -8,12 +8,6 @@ from spherere.evaluation.files import score_files
 
 
 def score(options: argparse.Namespace) -> None:
-    scores = score_files(
-        options.gold, options.predicted, options.ignore, config_from(options).input
-    )
+    scores = score_files(options.gold, options.predicted, options.ignore, config_from(options).input)
     total = f"weighted, without {', '.join(scores['ignored'])}" if scores["ignored"] else "weighted"
-    print(
-        json.dumps(scores, indent=1, ensure_ascii=False)
-        if options.json
-        else format_scores(scores, total)
-    )
+    print(json.dumps(scores, indent=1, ensure_ascii=False) if options.json else format_scores(scores, total))

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import logging
+from typing import Any
 
 from spherere import pipeline
 from spherere.cli.common import config_from, format_table
@@ -15,44 +15,31 @@ from spherere.storage.pairs.reader import read_files
 from spherere.storage.predictions import write_tsv
 from spherere.thesaurus.prepare import prepare as prepare_sheet
 
-log = logging.getLogger(__name__)
-
 
 def prepare(options: argparse.Namespace) -> None:
     config, output = (
         config_from(options),
-        options.output and OutputFolder(Location.of(options.output)),
+        OutputFolder(Location.of(options.output)) if options.output else None,
     )
     if (options.purpose or options.split) and not output:
         raise InputError("--for and --split write files, so they need --output.")
-    files = list_files(options.sheet, output and output.root)
+    files = list_files(options.sheet, output.root if output else None)
     prepared = prepare_sheet(
-        read_files(files, config.input, labelled=True),
-        config,
-        options.purpose,
-        options.ratio,
-        options.split,
+        read_files(files, config.input, labelled=True), config, options.purpose, options.ratio, options.split
     )
-    summary = prepared.summary | {
-        "parts": {name: len(part) for name, part in prepared.parts.items()}
-    }
+    summary = prepared.summary | {"parts": {name: len(part) for name, part in prepared.parts.items()}}
     if output:
         tables = {f"{name}.tsv": part for name, part in prepared.parts.items()}
         if taken := [
             file
             for file in files
-            if file.location
-            in [output.root / name for name in (*tables, *output.manifest()["files"])]
+            if file.location in [output.root / name for name in (*tables, *output.manifest()["files"])]
         ]:
-            raise InputError(
-                f"{taken[0]}: is an input, and would be replaced. Use another --output."
-            )
+            raise InputError(f"{taken[0]}: is an input, and would be replaced. Use another --output.")
         with output.in_use(tables, "prepare"):
             for name, table in tables.items():
                 write_tsv([table], output.work / name, header=True)
-            output.publish(
-                {name: output.work / name for name in tables}, {"job": "prepare", "inputs": {}}
-            )
+            output.publish({name: output.work / name for name in tables}, {"job": "prepare", "inputs": {}})
     print(
         json.dumps(summary, indent=1, ensure_ascii=False)
         if options.json
@@ -60,11 +47,12 @@ def prepare(options: argparse.Namespace) -> None:
     )
 
 
-def _describe(summary: dict, split: bool) -> str:  # type: ignore[type-arg]
+def _describe(summary: dict[str, Any], split: bool) -> str:
     directions = summary.get("directions", {})
     lines = [
         f"{counted(summary['pairs'], 'pair')} of {counted(summary['terms'], 'term')}: "
-        f"{counted(summary['duplicates'], 'duplicate')}, {counted(summary['conflicts'], 'pair')} with several labels",
+        f"{counted(summary['duplicates'], 'duplicate')}, {counted(summary['conflicts'], 'pair')} with "
+        "several labels",
         *(
             f"  {rows[0]['subject']!r}, {rows[0]['object']!r}: "
             + ", ".join(f"{row['relation']} (line {row['line']})" for row in rows)
@@ -73,10 +61,7 @@ def _describe(summary: dict, split: bool) -> str:  # type: ignore[type-arg]
         format_table(
             [
                 ("relation", "direction" * bool(directions), "pairs"),
-                *(
-                    (name, directions.get(name) or "", size)
-                    for name, size in summary["relations"].items()
-                ),
+                *((name, directions.get(name) or "", size) for name, size in summary["relations"].items()),
             ],
             left=2,
         ),
@@ -94,15 +79,9 @@ def _describe(summary: dict, split: bool) -> str:  # type: ignore[type-arg]
 def discover(options: argparse.Namespace) -> None:
     model = open_model(Location.of(options.model))
     metrics = pipeline.discover(
-        model,
-        options.terms,
-        options.output,
-        config_from(options, model.config),
-        master=options.master,
+        model, options.terms, options.output, config_from(options, model.config), master=options.master
     )
-    print(
-        f"{counted(metrics['suggestions'], 'suggestion')} for {counted(metrics['terms'], 'term')}."
-    )
+    print(f"{counted(metrics['suggestions'], 'suggestion')} for {counted(metrics['terms'], 'term')}.")
     print(
         f"Precision to expect, as measured on {metrics['hidden_terms']:,} of your own terms, hidden in turn:"
     )
@@ -114,5 +93,6 @@ def discover(options: argparse.Namespace) -> None:
     for top, precision in metrics["expected_precision"].items():
         print(f"In the top {int(top):,}: about {precision:.2f}")
     print(
-        f"{counted(metrics['unplaced'], 'term')} without a good suggestion: see {Location.of(options.output) / 'unplaced.txt'}"
+        f"{counted(metrics['unplaced'], 'term')} without a good suggestion: "
+        f"see {Location.of(options.output) / 'unplaced.txt'}"
     )

@@ -29,23 +29,18 @@ def _majority(problem: Problem) -> Array:
 
 
 def _random(problem: Problem) -> Array:
-    return np.random.default_rng(problem.seed).integers(
-        problem.relations.max() + 1, size=len(problem.test)
-    )
+    return np.random.default_rng(problem.seed).integers(problem.relations.max() + 1, size=len(problem.test))
 
 
 def _supervised(combine: Callable[[Array, Array], Array], kind: str, problem: Problem) -> Array:
     classifier = {
         "linear": LogisticRegression(C=0.1, max_iter=300),
-        "hidden": MLPClassifier(
-            (300,), early_stopping=True, n_iter_no_change=5, random_state=problem.seed
-        ),
+        "hidden": MLPClassifier((300,), early_stopping=True, n_iter_no_change=5, random_state=problem.seed),
         "svm": LinearSVC(C=0.01, dual=False),
     }[kind]
     vectors = problem.vectors * np.float32(problem.vectors.shape[1] ** 0.5)
     train, test = (
-        combine(vectors[pairs[:, 0]], vectors[pairs[:, 1]])
-        for pairs in (problem.train, problem.test)
+        combine(vectors[pairs[:, 0]], vectors[pairs[:, 1]]) for pairs in (problem.train, problem.test)
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return np.asarray(classifier.fit(train, problem.relations).predict(test))
@@ -59,9 +54,7 @@ def _negative_ranks(vectors: Array, pairs: Array) -> Array:
     ranks, cosines = np.empty(len(pairs)), _cosines(vectors, pairs)
     for subject in np.unique(pairs[:, 0]):
         rows = pairs[:, 0] == subject
-        ranks[rows] = np.searchsorted(np.sort(vectors @ vectors[subject]), cosines[rows]) - len(
-            vectors
-        )
+        ranks[rows] = np.searchsorted(np.sort(vectors @ vectors[subject]), cosines[rows]) - len(vectors)
     return ranks
 
 
@@ -78,11 +71,7 @@ def _thresholded(closeness: Callable[[Array, Array], Array], bands: int, problem
     votes = np.zeros((bands, problem.relations.max() + 1))
     np.add.at(votes, (np.digitize(train[above], edges), problem.relations[above]), 1)
     labels = votes.argmax(axis=1)[np.digitize(test, edges)]
-    return (
-        labels
-        if problem.unrelated is None
-        else np.where(test >= threshold, labels, problem.unrelated)
-    )
+    return labels if problem.unrelated is None else np.where(test >= threshold, labels, problem.unrelated)
 
 
 def _joined(x: Array, y: Array) -> Array:

@@ -16,9 +16,7 @@ from spherere.storage.pairs import read_table
 from spherere.storage.terms import encode_terms
 
 
-def score_files(
-    gold: str, predicted: str, ignore: Sequence[str], settings: Input
-) -> dict[str, Any]:
+def score_files(gold: str, predicted: str, ignore: Sequence[str], settings: Input) -> dict[str, Any]:
     """`settings` describe the gold file. The predictions are tried in the usual layout first."""
     truth = read_table([gold], settings, labelled=True)
     claims = _read_predictions(predicted, settings, truth)
@@ -35,7 +33,8 @@ def score_files(
         problems.append(
             (
                 row,
-                f"{_place(claims, row)}: the label {claims['relation'][row].as_py()!r} is not in the gold file, which has {known}.",
+                f"{_place(claims, row)}: the label {claims['relation'][row].as_py()!r} is not in the gold "
+                f"file, which has {known}.",
             )
         )
     if problems:
@@ -44,10 +43,7 @@ def score_files(
         raise InputError(f"--ignore {strange[0]}: the gold file has no such label, only {known}.")
     ignored = [spellings[label_key(label)] for label in ignore]
     confusion = confusion_matrix(labels.numbers(truth["relation"]), numbers, len(labels.relations))
-    return score_confusion(confusion, labels.relations, ignored) | {
-        "ignored": ignored,
-        "pairs": len(truth),
-    }
+    return score_confusion(confusion, labels.relations, ignored) | {"ignored": ignored, "pairs": len(truth)}
 
 
 def _read_predictions(url: str, settings: Input, truth: pa.Table) -> pa.Table:
@@ -83,7 +79,8 @@ def _mismatch(truth: pa.Table, claims: pa.Table) -> list[tuple[int, str]]:
         return [
             (
                 row,
-                f"{_place(claims, row)}: has {_pair(claims, row)} where {_place(truth, row)} has {_pair(truth, row)}. Both must hold the same pairs in the same order.",
+                f"{_place(claims, row)}: has {_pair(claims, row)} where {_place(truth, row)} has "
+                f"{_pair(truth, row)}. Both must hold the same pairs in the same order.",
             )
         ]
     if len(truth) != len(claims):
@@ -91,7 +88,8 @@ def _mismatch(truth: pa.Table, claims: pa.Table) -> list[tuple[int, str]]:
         return [
             (
                 shared,
-                f"{_place(longer, shared)}: {_pair(longer, shared)} is not in {other['file'][0]}, which ends after {shared:,} pairs.",
+                f"{_place(longer, shared)}: {_pair(longer, shared)} is not in {other['file'][0]}, which "
+                f"ends after {shared:,} pairs.",
             )
         ]
     return []

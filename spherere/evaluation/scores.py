@@ -31,10 +31,7 @@ def score_confusion(
     }
     weights = support * [relation not in ignore for relation in relations]
     return {
-        **{
-            name: float(values @ weights / max(weights.sum(), 1))
-            for name, values in measures.items()
-        },
+        **{name: float(values @ weights / max(weights.sum(), 1)) for name, values in measures.items()},
         "support": int(weights.sum()),
         "relations": {
             relation: {
@@ -46,15 +43,11 @@ def score_confusion(
     }
 
 
-def score_relations(
-    confusion: Array, relations: Sequence[str], unrelated: int | None
-) -> dict[str, Any]:
+def score_relations(confusion: Array, relations: Sequence[str], unrelated: int | None) -> dict[str, Any]:
     """`score_confusion`, and where there is an unrelated class both CogALex-V subtasks' measures."""
     scores = score_confusion(confusion, relations)
     if unrelated is not None:
-        scores["f1_without_unrelated"] = score_confusion(
-            confusion, relations, [relations[unrelated]]
-        )["f1"]
+        scores["f1_without_unrelated"] = score_confusion(confusion, relations, [relations[unrelated]])["f1"]
         scores["related_f1"] = _related_f1(confusion, unrelated)
     return scores
 

@@ -6,12 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spherere.evaluation.scores import (
-    calibration_bins,
-    calibration_error,
-    score_confusion,
-    score_relations,
-)
+from spherere.evaluation.scores import calibration_bins, calibration_error, score_confusion, score_relations
 from spherere.inference.predictor import Answers
 from spherere.inference.prior import EXPERTS
 from spherere.method.arrays import Array
@@ -29,9 +24,7 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
         missing_vector=int(answers.missing_vector.sum()),
         unseen_terms=int(answers.unseen_terms.sum(dtype=np.int64)),
     )
-    tally.update(
-        {f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))}
-    )
+    tally.update({f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))})
     truth = np.where(gold < 0, relations, gold)[has_label]  # a strange label is a class of its own
     shape = (len(EXPERTS), relations + 1, relations + 1)
     cells = np.ravel_multi_index(

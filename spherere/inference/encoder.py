@@ -14,11 +14,13 @@ from spherere.storage.location import Location
 def save_encoder(encoder: PairEncoder, file: Location) -> None:
     config = encoder.backbone.config.to_dict() | {"_name_or_path": ""}
     texts = {"config": json.dumps(config), "tokenizer": encoder.prompter.tokenizer.to_str()}
-    file.write_arrays({
-        **{name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()},
-        "special": encoder.prompter.special,
-        **{f"weights.{name}": value.half().cpu().numpy() for name, value in encoder.state_dict().items()},
-    })  # fmt: skip
+    file.write_arrays(
+        {
+            **{name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()},
+            "special": encoder.prompter.special,
+            **{f"weights.{name}": value.half().cpu().numpy() for name, value in encoder.state_dict().items()},
+        }
+    )
 
 
 @lru_cache(maxsize=1)
@@ -27,9 +29,7 @@ def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
     import transformers
 
     arrays = file.read_arrays()
-    weights = {
-        name: torch.from_numpy(array) for name, array in with_prefix(arrays, "weights.").items()
-    }
+    weights = {name: torch.from_numpy(array) for name, array in with_prefix(arrays, "weights.").items()}
     config = transformers.AutoConfig.for_model(**json.loads(arrays["config"].tobytes()))
     prompter = Prompter(
         tokenizers.Tokenizer.from_buffer(arrays["tokenizer"].tobytes()), template, arrays["special"]

@@ -34,9 +34,7 @@ class Lexicon:
     @cached_property
     def knowledge(self) -> Knowledge:
         graph = Graph(*(self.arrays[name] for name in Graph._fields))
-        return Knowledge(
-            graph, self.arrays["path_columns"], self.arrays["node_vectors"], self.space.bounds
-        )
+        return Knowledge(graph, self.arrays["path_columns"], self.arrays["node_vectors"], self.space.bounds)
 
     def describe(self, keys: Array, sources: Sequence[Array]) -> dict[str, Array]:
         """The arrays of `Terms`, from each source's raw vectors."""
@@ -44,9 +42,7 @@ class Lexicon:
         # A term of the validation set alone has no edges, and must look as a new one does.
         nodes[arrays["edge_starts"][nodes] == arrays["edge_starts"][nodes + 1]] = -1
         embedded = embed(self.space, sources)
-        near = neighbourhoods(
-            embedded["vectors"], nodes, arrays["node_vectors"], arrays["reference"]
-        )
+        near = neighbourhoods(embedded["vectors"], nodes, arrays["node_vectors"], arrays["reference"])
         return {"keys": keys, "nodes": nodes, **embedded, **near}
 
 

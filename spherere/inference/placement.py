@@ -46,13 +46,9 @@ class Frame:
     def anchor_pairs(self) -> PairSet:
         return anchor_set(self.anchors, self.projections)
 
-    def fold_in(
-        self, term_vectors: Array, subjects: Array, probabilities: Array, keys: Array
-    ) -> Array:
+    def fold_in(self, term_vectors: Array, subjects: Array, probabilities: Array, keys: Array) -> Array:
         """A pair's vector depends only on the model and the pair."""
-        pairs = pair_set(
-            self.projections, term_vectors, subjects, probabilities, np.zeros(len(keys), bool)
-        )
+        pairs = pair_set(self.projections, term_vectors, subjects, probabilities, np.zeros(len(keys), bool))
         return fold_in(pairs, keys, self.anchors, self.anchor_pairs)
 
     def walk(
@@ -74,15 +70,9 @@ class Frame:
         _, distinct, subjects = np.unique(
             vectors.view(f"V{vectors.shape[1]}").ravel(), return_index=True, return_inverse=True
         )
-        all_probabilities = np.concatenate(
-            [one_hot(anchors.relations, len(self.projections)), probabilities]
-        )
+        all_probabilities = np.concatenate([one_hot(anchors.relations, len(self.projections)), probabilities])
         pairs = pair_set(
-            self.projections,
-            vectors,
-            distinct[subjects],
-            all_probabilities,
-            np.arange(first + count) < first,
+            self.projections, vectors, distinct[subjects], all_probabilities, np.arange(first + count) < first
         )
         boost = candidate_boost(pairs, walks.gamma)
         boost[:first] = max(1, _ANCHOR_SHARE / (1 - _ANCHOR_SHARE) * walks.gamma * count / first)
@@ -90,7 +80,5 @@ class Frame:
         steps = draw_walks(pairs, boost, first + walk_starts(count, walks, rng), walks, rng)
         visits = np.bincount(steps.ravel(), minlength=first + count)
         frozen = anchors.vectors, anchors.contexts
-        learnt = train_skipgram(
-            steps, visits, skipgram, seed, TrainingSession(device=device), frozen
-        )
+        learnt = train_skipgram(steps, visits, skipgram, seed, TrainingSession(device=device), frozen)
         return unit(learnt.vectors[first:])

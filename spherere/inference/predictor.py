@@ -62,9 +62,7 @@ class Predictor:
 
     @cached_property
     def batch(self) -> int:
-        return batch_size(
-            self.memory_mb, len(self.model.relations), self.lexicon.space.basis.shape[1]
-        )
+        return batch_size(self.memory_mb, len(self.model.relations), self.lexicon.space.basis.shape[1])
 
     @cached_property
     def _prior(self) -> PriorNetworks:
@@ -107,12 +105,7 @@ class Predictor:
             placed = Placed(
                 prior,
                 self.frame.walk(
-                    subjects,
-                    np.exp(prior),
-                    config.walks,
-                    config.block_skipgram,
-                    config.seed,
-                    self.device,
+                    subjects, np.exp(prior), config.walks, config.block_skipgram, config.seed, self.device
                 ),
             )
         parts = [
@@ -132,29 +125,20 @@ class Predictor:
             config.classifier, prior, vectors, familiarity(self.lexicon.knowledge, pairs)
         )
         inputs = network_inputs(terms.vectors, pairs.subjects, pairs.objects, dense, self.device)
-        beliefs = blend(
-            decision["calibration"], [log_probabilities(self._classifier, inputs, offset)]
-        )
+        beliefs = blend(decision["calibration"], [log_probabilities(self._classifier, inputs, offset)])
         if "encoder" in self.model.parts:
             unsure = self._consult_encoder(pairs, beliefs)
             if placed is None and len(unsure):  # the fused belief is the better prior
                 vectors[unsure] = self.frame.fold_in(
-                    terms.vectors,
-                    pairs.subjects[unsure],
-                    np.exp(beliefs[unsure]),
-                    pairs.keys[unsure],
+                    terms.vectors, pairs.subjects[unsure], np.exp(beliefs[unsure]), pairs.keys[unsure]
                 )
         unrelated, expected = self.model.unrelated, config.decision.unrelated_share
         if expected is not None and unrelated is not None:
-            beliefs = shift_unrelated(
-                beliefs, unrelated, float(decision["unrelated_share"]), expected
-            )
+            beliefs = shift_unrelated(beliefs, unrelated, float(decision["unrelated_share"]), expected)
         relations = choose(beliefs, unrelated, float(decision["margin"]))
         probabilities = np.exp(beliefs)
         missing = ~(terms.found[pairs.subjects] & terms.found[pairs.objects])
-        probabilities[missing] = (
-            _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
-        )
+        probabilities[missing] = _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
         answers = Answers(
             relations,
             probabilities,
@@ -164,9 +148,7 @@ class Predictor:
             vectors,
             np.exp(prior),
         )
-        return answers._replace(
-            undecided=missing | (answers.confidence < config.decision.min_confidence)
-        )
+        return answers._replace(undecided=missing | (answers.confidence < config.decision.min_confidence))
 
     def _consult_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
         """Fuse the encoder's opinion into `beliefs`, for the pairs in doubt, whose rows it returns."""

@@ -29,12 +29,7 @@ def training_block(predictor: Predictor) -> tuple[Block, Array]:
     """The model's training pairs and their relations."""
     known, keys = predictor.model.parts["pairs"].read_arrays(), predictor.lexicon.arrays["keys"]
     block = Block(
-        predictor.known_terms,
-        np.arange(len(keys)),
-        Texts(known),
-        keys,
-        known["subjects"],
-        known["objects"],
+        predictor.known_terms, np.arange(len(keys)), Texts(known), keys, known["subjects"], known["objects"]
     )
     return block, known["relations"]
 
@@ -50,16 +45,11 @@ def similar_pairs(
         # From the label alone: how sure the model is says nothing of how alike two pairs are.
         subjects = block.subject_vectors(rows)
         return predictor.frame.fold_in(
-            subjects,
-            np.arange(len(rows)),
-            one_hot(relations, len(names)),
-            np.zeros(len(rows), np.uint64),
+            subjects, np.arange(len(rows)), one_hot(relations, len(names)), np.zeros(len(rows), np.uint64)
         )
 
     listed = labels[known.pair_keys == asked.keys[0]]
-    own = vectors(
-        query, np.arange(1), listed[:1] if len(listed) else predictor.answer(query).relations
-    )[0]
+    own = vectors(query, np.arange(1), listed[:1] if len(listed) else predictor.answer(query).relations)[0]
     found: dict[tuple[str, str], SimilarPair] = {}
     for block, relations in [
         (known, labels),
@@ -83,7 +73,6 @@ def similar_pairs(
             row = rows[place]
             pair = block.texts[block.subjects[row]], block.texts[block.objects[row]]
             found.setdefault(
-                pair,
-                SimilarPair(*pair, names[relations[row]], float(scores[place]), block is known),
+                pair, SimilarPair(*pair, names[relations[row]], float(scores[place]), block is known)
             )
     return sorted(found.values(), key=lambda pair: -pair.similarity)[:count]

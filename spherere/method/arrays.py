@@ -53,8 +53,4 @@ def one_hot(relations: Array, count: int) -> Array:
 
 def with_prefix(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
     """The arrays whose names start with `prefix`, named without it."""
-    return {
-        name.removeprefix(prefix): array
-        for name, array in arrays.items()
-        if name.startswith(prefix)
-    }
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -20,6 +20,4 @@ def classifier_features(
     columns = [settings.vector_scale * vectors if settings.vector_scale else vectors[:, :0]]
     if settings.on_prior:
         columns += [log_prior, np.exp(log_prior), known == SAME_SIDE]
-    return np.concatenate(
-        columns, axis=1, dtype=np.float32
-    ), log_prior if settings.on_prior else None
+    return np.concatenate(columns, axis=1, dtype=np.float32), log_prior if settings.on_prior else None

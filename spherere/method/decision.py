@@ -31,9 +31,7 @@ def fit_blend(experts: Sequence[Array], relations: Array, start: Sequence[float]
     def loss(coefficients: Array) -> tuple[float, Array]:
         blended = blend(coefficients, experts).astype(np.float64)
         errors, moved = np.exp(blended) - targets, coefficients - origin
-        gradient = np.concatenate(
-            [[(errors * expert).sum() for expert in experts], errors.sum(axis=0)]
-        )
+        gradient = np.concatenate([[(errors * expert).sum() for expert in experts], errors.sum(axis=0)])
         return (pull * moved**2).sum() / 2 - (targets * blended).sum(), gradient + pull * moved
 
     fitted: Array = scipy.optimize.minimize(loss, origin, jac=True, method="L-BFGS-B").x
@@ -66,9 +64,7 @@ def fit_margin(log_probabilities: Array, relations: Array, unrelated: int) -> fl
     return float(max(_MARGINS, key=score))
 
 
-def shift_unrelated(
-    log_probabilities: Array, unrelated: int, trained: float, expected: float
-) -> Array:
+def shift_unrelated(log_probabilities: Array, unrelated: int, trained: float, expected: float) -> Array:
     """Bayes' rule for a collection whose share of unrelated pairs differs from training's."""
     odds = expected / (1 - expected) * (1 - trained) / trained
     shift = np.log(odds) * (np.arange(log_probabilities.shape[1]) == unrelated)

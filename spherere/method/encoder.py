@@ -35,11 +35,7 @@ class Prompter:
             place = piece.lstrip()
             role = _PLACES.get(place, _OTHER)
             text = piece.replace(place, {_FIRST: first, _SECOND: second}.get(role, place))
-            ids = (
-                [mask]
-                if role == _MASK
-                else self.tokenizer.encode(text, add_special_tokens=False).ids
-            )
+            ids = [mask] if role == _MASK else self.tokenizer.encode(text, add_special_tokens=False).ids
             prompt += [(token, role) for token in ids[:MAX_TERM_TOKENS]]
         return [*prompt, (end, _OTHER)]
 
@@ -63,25 +59,17 @@ class PairEncoder(nn.Module):
         ids, roles = torch.tensor(
             [prompt + padding * (longest - len(prompt)) for prompt in prompts], device=device
         ).unbind(2)
-        with torch.autocast(
-            device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(device)
-        ):
-            states = self.backbone(
-                input_ids=ids, attention_mask=roles != _PADDING
-            ).last_hidden_state.float()
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(device)):
+            states = self.backbone(input_ids=ids, attention_mask=roles != _PADDING).last_hidden_state.float()
         groups = torch.stack(
             [roles != _PADDING, roles == _MASK, roles == _FIRST, roles == _SECOND], dim=1
         ).float()
-        whole, mask, first, second = (
-            groups @ states / groups.sum(2, keepdim=True).clamp(min=1)
-        ).unbind(1)
+        whole, mask, first, second = (groups @ states / groups.sum(2, keepdim=True).clamp(min=1)).unbind(1)
         # Comparing the two terms' states outright gets past the plateau that the mask alone starts on.
         pooled = torch.cat(
             [whole, mask, first, second, 2 * (first - second).abs(), (first * second).tanh()], dim=1
         )
-        logits: Tensor = self.head(pooled).unflatten(1, (2, -1))[
-            np.arange(len(prompts)), swapped.astype(int)
-        ]
+        logits: Tensor = self.head(pooled).unflatten(1, (2, -1))[np.arange(len(prompts)), swapped.astype(int)]
         return logits
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> Array:
@@ -95,10 +83,7 @@ class PairEncoder(nn.Module):
             for batch in np.array_split(rows, -(-len(rows) * length // tokens)):
                 with torch.inference_mode():
                     opinions[batch] = (
-                        self([prompts[row] for row in batch], batch % 2)
-                        .log_softmax(dim=1)
-                        .cpu()
-                        .numpy()
+                        self([prompts[row] for row in batch], batch % 2).log_softmax(dim=1).cpu().numpy()
                     )
         return (opinions[::2] + opinions[1::2]) / 2
 

@@ -78,17 +78,13 @@ def pair_features(knowledge: Knowledge, pairs: Pairs, settings: Features) -> tup
 def familiarity(knowledge: Knowledge, pairs: Pairs) -> Array:
     """(n, 2): UNSEEN, OTHER_SIDE or SAME_SIDE, for the subject and the object."""
     counts = evidence.edge_counts(knowledge.graph, pairs.terms.nodes, len(knowledge.path_columns))
-    leaves, enters = (side.any(axis=1) for side in np.hsplit(counts, 2))
-    return pairs.seen.astype(np.int8) + np.stack(
-        [leaves[pairs.subjects], enters[pairs.objects]], axis=1
-    )
+    leaves, enters = (side.sum(axis=1) > 0 for side in np.hsplit(counts, 2))
+    return pairs.seen.astype(np.int8) + np.stack([leaves[pairs.subjects], enters[pairs.objects]], axis=1)
 
 
 def hidden_terms(count: int, share: float, rng: np.random.Generator) -> Array:
     """For each of `count` pairs, which term to treat as unseen: NEITHER, SUBJECT or OBJECT."""
-    return np.array([SUBJECT, OBJECT, NEITHER], np.uint8)[
-        np.digitize(rng.random(count), [share, 2 * share])
-    ]
+    return np.array([SUBJECT, OBJECT, NEITHER], np.uint8)[np.digitize(rng.random(count), [share, 2 * share])]
 
 
 def hide(features: Array, needs: Array, hidden: Array) -> Array:
@@ -103,9 +99,7 @@ def _interactions(knowledge: Knowledge, pairs: Pairs) -> Iterator[Array]:
     yield cosine
     yield part_cosines(terms.sources, knowledge.source_bounds, subjects, objects)
     top, (mean, spread) = terms.top_cosines, terms.cosine_moments.T
-    crowding = np.column_stack(
-        [top[:, 0], top[:, :10].mean(axis=1), top[:, -1], spread, terms.log_lengths]
-    )
+    crowding = np.column_stack([top[:, 0], top[:, :10].mean(axis=1), top[:, -1], spread, terms.log_lengths])
     for rows in (subjects, objects):
         yield (cosine - mean[rows, None]) / np.maximum(spread[rows, None], 0.01)
         # The other term's rank among this one's neighbours. The margin covers int8's rounding.
@@ -136,9 +130,7 @@ def _evidence(knowledge: Knowledge, pairs: Pairs) -> Iterator[tuple[int, Array]]
         other_vectors = pairs.terms.vectors[other_rows]
         yield (
             need,
-            evidence.partner_likeness(
-                graph, knowledge.node_vectors, own, other, other_vectors, kinds
-            ),
+            evidence.partner_likeness(graph, knowledge.node_vectors, own, other, other_vectors, kinds),
         )
     yield BOTH, reverse
     yield BOTH, np.log1p(evidence.path_counts(graph, x, y, knowledge.path_columns))

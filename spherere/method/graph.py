@@ -37,13 +37,8 @@ def build_graph(edges: Array, terms: int, relations: int) -> Graph:
     codes = np.sort(np.concatenate([leaving, entering]))
     codes = codes[np.diff(codes, prepend=-1) > 0]
     source, target, kind = codes // kinds // terms, codes // kinds % terms, codes % kinds
-    sampled = (
-        rank_in_group(source * kinds + kind, scramble(codes.astype(np.uint64), 0))
-        < EXAMPLES_PER_KIND
-    )
-    counts = scipy.sparse.csr_array(
-        (np.ones(len(kind), np.float32), (source, kind)), (terms, kinds)
-    )
+    sampled = rank_in_group(source * kinds + kind, scramble(codes.astype(np.uint64), 0)) < EXAMPLES_PER_KIND
+    counts = scipy.sparse.csr_array((np.ones(len(kind), np.float32), (source, kind)), (terms, kinds))
     bounds = np.arange(terms + 1)
     return Graph(
         np.searchsorted(source, bounds),

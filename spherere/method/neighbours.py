@@ -13,9 +13,7 @@ _RANKED_TERMS = 64
 _SHARPNESS, _HALF_TRUST = 5, 0.7  # a near term's weight is exp(sharpness · (cosine - half trust))
 
 
-def neighbourhoods(
-    vectors: Array, nodes: Array, node_vectors: Array, reference: Array
-) -> dict[str, Array]:
+def neighbourhoods(vectors: Array, nodes: Array, node_vectors: Array, reference: Array) -> dict[str, Array]:
     """Compare terms with the `reference` nodes. A term is not its own neighbour, seen or not."""
     others = torch.from_numpy(unit(node_vectors[reference]))
     count = max(min(_RANKED_TERMS, len(reference) - 1), 1)
@@ -28,19 +26,17 @@ def neighbourhoods(
         cosines[own, places[own]] = 0
         mean = cosines.mean(dim=1)
         spread = (
-            (torch.linalg.vector_norm(cosines, dim=1) ** 2 / len(reference) - mean**2)
-            .clamp(min=0)
-            .sqrt()
+            (torch.linalg.vector_norm(cosines, dim=1) ** 2 / len(reference) - mean**2).clamp(min=0).sqrt()
         )
         cosines[own, places[own]] = -1
         parts.append((*cosines.topk(count), mean, spread))
-    top, places, mean, spread = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
+    top, nearest, means, spreads = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
     weights = np.exp(_SHARPNESS * (top[:, :NEAR_TERMS] - _HALF_TRUST))
     return {
-        "near": reference[places[:, :NEAR_TERMS]].astype(np.int32),
+        "near": reference[nearest[:, :NEAR_TERMS]].astype(np.int32),
         "near_weights": weights / (weights.sum(axis=1, keepdims=True) + 1),
         "top_cosines": top,
-        "cosine_moments": np.stack([mean, spread], axis=1),
+        "cosine_moments": np.stack([means, spreads], axis=1),
     }
 
 
@@ -51,9 +47,7 @@ def part_cosines(vectors: Array, bounds: Array, subjects: Array, objects: Array)
     for row in range(len(subjects)):
         for part in range(len(bounds) - 1):
             columns = slice(bounds[part], bounds[part + 1])
-            cosines[row, part] = cosine(
-                vectors[subjects[row], columns], vectors[objects[row], columns]
-            )
+            cosines[row, part] = cosine(vectors[subjects[row], columns], vectors[objects[row], columns])
     return cosines
 
 

@@ -50,18 +50,13 @@ def logits(weights: Weights, inputs: Inputs, dropout: float = 0, term_dropout: f
     if "subject" in weights:
         for name, rows in (("subject", inputs.subjects), ("object", inputs.objects)):
             if term_dropout:
-                first = torch.addmm(
-                    first, _dropped(inputs.vectors[rows], term_dropout), weights[name]
-                )
+                first = torch.addmm(first, _dropped(inputs.vectors[rows], term_dropout), weights[name])
             else:
                 distinct, places = rows.unique(return_inverse=True)
                 first += (inputs.vectors[distinct] @ weights[name]).index_select(0, places)
     if "gap" in weights:
         gap = (
-            (
-                inputs.vectors.index_select(0, inputs.subjects)
-                - inputs.vectors.index_select(0, inputs.objects)
-            )
+            (inputs.vectors.index_select(0, inputs.subjects) - inputs.vectors.index_select(0, inputs.objects))
             .abs_()
             .sub_(1)
         )
@@ -99,9 +94,7 @@ class Network(nn.Module):
         sample = torch.tensor(dense_sample, dtype=torch.float32)
         self.register_buffer("projections", torch.tensor(np.hstack(list(projections))))
         self.register_buffer("mean", sample.mean(dim=0))
-        self.register_buffer(
-            "spread", (sample - self.mean).square().mean(dim=0).sqrt() + _SPREAD_FLOOR
-        )
+        self.register_buffer("spread", (sample - self.mean).square().mean(dim=0).sqrt() + _SPREAD_FLOOR)
         self.scales = {"projection": settings.projection_scale, "gap": gap_scale, "dense": 1.0}
         inputs = {"projection": relations * dimension, "gap": dimension, "dense": sample.shape[1]}
         self.first = nn.ParameterDict(
@@ -115,11 +108,7 @@ class Network(nn.Module):
 
     def start_silent(self) -> None:
         """Begin with logits of zero, for a network that corrects another's."""
-        last = [
-            weight
-            for name, weight in self.later.items()
-            if name == f"weight{len(self.later) // 2 - 1}"
-        ]
+        last = [weight for name, weight in self.later.items() if name == f"weight{len(self.later) // 2 - 1}"]
         for weight in last or self.first.values():
             nn.init.zeros_(weight)
 
@@ -133,9 +122,7 @@ class Network(nn.Module):
         }
         if "projection" in self.first:
             folded = fold_projections(self.projections, self.first["projection"])
-            weights["subject"], weights["object"] = (
-                side * self.scales["projection"] for side in folded
-            )
+            weights["subject"], weights["object"] = (side * self.scales["projection"] for side in folded)
         if "gap" in self.first:
             weights["gap"] = self.first["gap"] * self.scales["gap"]
         return weights
@@ -149,9 +136,7 @@ def _random(*shape: int) -> nn.Parameter:
 def stack_members(members: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
     """Several networks as one, so that an ensemble costs one wide product."""
     stacked = {
-        name: np.concatenate(
-            [member[name] for member in members], axis=0 if name[-1].isdigit() else -1
-        )
+        name: np.concatenate([member[name] for member in members], axis=0 if name[-1].isdigit() else -1)
         for name in members[0]
         if name != "members"
     }
@@ -169,11 +154,7 @@ def log_probabilities(
     with torch.inference_mode():
         scores = logits(weights, inputs).cpu()
         scores = scores.mean(dim=0) if members is None else scores[members, np.arange(len(members))]
-        return (
-            (scores if offset is None else scores + torch.from_numpy(offset))
-            .log_softmax(dim=1)
-            .numpy()
-        )
+        return (scores if offset is None else scores + torch.from_numpy(offset)).log_softmax(dim=1).numpy()
 
 
 def to_float32(halves: Array) -> Array:

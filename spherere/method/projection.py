@@ -20,6 +20,6 @@ def solve_projection(summed_moments: Array, ridge: float) -> Array:
 
 
 def projection_features(projections: Array, subjects: Array, objects: Array) -> Array:
-    """F(x, y) written out, as (n, |R|·d). Networks never build it: see `network.ProjectionLayer`."""
+    """F(x, y) written out, as (n, |R|·d). Networks never build it: see `network.fold_projections`."""
     residuals: Array = subjects @ projections - objects
     return residuals.transpose(1, 0, 2).reshape(len(subjects), -1)

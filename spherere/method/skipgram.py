@@ -24,9 +24,7 @@ def context_weights(length: int, window: int, negatives: int, *, taper: bool) ->
     return torch.cat([positive, negative.expand(-1, SHARED_NEGATIVES)], dim=1)
 
 
-def skipgram_step(
-    vectors: Tensor, contexts: Tensor, rows: Tensor, weights: Tensor, rate: float
-) -> Tensor:
+def skipgram_step(vectors: Tensor, contexts: Tensor, rows: Tensor, weights: Tensor, rate: float) -> Tensor:
     """One SGD step in place. `rows` is (chunks, length + SHARED_NEGATIVES): a chunk, then its negatives.
 
     Returns the scores that the step began from, for `skipgram_loss`.
@@ -40,9 +38,7 @@ def skipgram_step(
     errors[:, :, :length] -= 1
     errors *= weights * -rate
     vectors.index_add_(0, centres, torch.bmm(errors, other_vectors).view(-1, dimension))
-    contexts.index_add_(
-        0, others, torch.bmm(errors.transpose(1, 2), centre_vectors).view(-1, dimension)
-    )
+    contexts.index_add_(0, others, torch.bmm(errors.transpose(1, 2), centre_vectors).view(-1, dimension))
     return scores
 
 

@@ -45,7 +45,7 @@ def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
         "vectors": _quantised(unit(joined @ space.basis)),
         "sources": _quantised(joined),
         "log_lengths": np.log(np.where(lengths > 0, lengths, 1)),
-        "found": lengths.any(axis=1),
+        "found": lengths.max(axis=1) > 0,
     }
 
 

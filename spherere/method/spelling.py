@@ -50,9 +50,7 @@ def spelling_features(characters: Array, starts: Array, subjects: Array, objects
         x = characters[starts[subjects[row]] : starts[subjects[row] + 1]]
         y = characters[starts[objects[row]] : starts[objects[row] + 1]]
         out = features[row]
-        for end, (length, words) in enumerate(
-            (_shared_start(x, y), _shared_start(x[::-1], y[::-1]))
-        ):
+        for end, (length, words) in enumerate((_shared_start(x, y), _shared_start(x[::-1], y[::-1]))):
             out[5 * end] = length / max(len(x), 1)
             out[5 * end + 1] = length / max(len(y), 1)
             out[5 * end + 2] = length == len(x)

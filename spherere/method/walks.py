@@ -101,9 +101,7 @@ def _minibatch_walks(
 
 
 @njit(cache=True, fastmath=True)
-def _stratified_walks(
-    pairs: PairSet, cumulative: Array, starts: Array, length: int, state: Array
-) -> Array:
+def _stratified_walks(pairs: PairSet, cumulative: Array, starts: Array, length: int, state: Array) -> Array:
     relations, count = cumulative.shape
     walks = np.empty((len(starts), length), np.int32)
     for walk, here in enumerate(starts):

@@ -1,6 +1,5 @@
 """Apply: the stages that give every pair of a collection its vector and label, and publish them."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -20,8 +19,6 @@ from spherere.storage.model import ModelFiles
 from spherere.storage.output import PART_FOLDERS, SAMPLE, SUMMARY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile
 from spherere.storage.predictions import part_name, read_parquet
-
-log = logging.getLogger(__name__)
 
 # Per input file, in input order: its stamp, the names of its parts, and its tally.
 Inputs = dict[str, dict[str, Any]]
@@ -47,9 +44,7 @@ def apply(
     """`collection` holds those of `files` whose earlier results are not `kept`."""
     config, blocks, walked = model.config, len(collection.blocks), None
     if config.placement.way == "walks":
-        priors = runner.map(
-            placement.compute_priors, blocks, collection=collection, model=model.prior_only()
-        )
+        priors = runner.map(placement.compute_priors, blocks, collection=collection, model=model.prior_only())
         frame = Frame(model.parts["projections"], model.parts["anchors"])
         by_walks = placement.BlockWalks(config.walks, config.block_skipgram, config.seed, joint)
         vectors = runner.map(
@@ -88,18 +83,13 @@ def apply(
     }
     folders = PART_FOLDERS[: 1 + write_vectors]
     published: dict[str, Location | None] = {
-        f"{folder}/{part}": None
-        for entry in kept.values()
-        for part in entry["parts"]
-        for folder in folders
+        f"{folder}/{part}": None for entry in kept.values() for part in entry["parts"] for folder in folders
     }
     root = _common_folder(list(inputs))
     for block, (file, place) in enumerate(collection.blocks):
         part = part_name(names[file], root, place, digest([predicted.folder.name, file])[:8])
         inputs[names[file]]["parts"].append(part)
-        published |= {
-            f"{folder}/{part}": block_file(predicted.folder, block, folder) for folder in folders
-        }
+        published |= {f"{folder}/{part}": block_file(predicted.folder, block, folder) for folder in folders}
     published[SAMPLE] = summed.folder / "sample.parquet"
     changes = _changes(runner, output, predicted, collection, names)
     return Applied(inputs, published, summed.stats[0]["metrics"] | changes)
@@ -111,19 +101,14 @@ def _common_folder(urls: Sequence[str]) -> str:
 
 
 def _changes(
-    runner: Runner,
-    output: OutputFolder,
-    predicted: Stage,
-    collection: Collection,
-    names: Sequence[str],
+    runner: Runner, output: OutputFolder, predicted: Stage, collection: Collection, names: Sequence[str]
 ) -> dict[str, int]:
     """How many labels differ from those that this folder held before."""
     before = output.manifest()["inputs"]
     folder = output.root / "predictions"
     present = set(folder.names())
     earlier = [
-        [folder / part for part in before.get(name, {}).get("parts", []) if part in present]
-        for name in names
+        [folder / part for part in before.get(name, {}).get("parts", []) if part in present] for name in names
     ]
     blocks = [(block, *place) for block, place in enumerate(collection.blocks) if earlier[place[0]]]
     compared = runner.map(

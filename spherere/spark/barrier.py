@@ -33,9 +33,7 @@ def joined(task: Task) -> Iterator[Collective]:
         else:
             listener = socket.create_server((hosts[0], 0)) if task.block == 0 else None
             port = int(context.allGather(str(listener.getsockname()[1] if listener else 0))[0])
-            yield stack.enter_context(
-                torch_group(hosts, task.block, port, interface, task.device, listener)
-            )
+            yield stack.enter_context(torch_group(hosts, task.block, port, interface, task.device, listener))
 
 
 def _interface(address: str) -> str:
@@ -43,6 +41,4 @@ def _interface(address: str) -> str:
     for name, addresses in psutil.net_if_addrs().items():
         if any(entry.address == wanted for entry in addresses):
             return str(name)
-    raise InputError(
-        f"No network interface has the executor's address, {address}. Set SPARK_LOCAL_IP there."
-    )
+    raise InputError(f"No network interface has the executor's address, {address}. Set SPARK_LOCAL_IP there.")

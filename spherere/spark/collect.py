@@ -21,9 +21,7 @@ _FEW_TERMS = 20  # too few to tell low coverage from bad luck
 log = logging.getLogger(__name__)
 
 
-def read_files(
-    runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int
-) -> Stage:
+def read_files(runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int) -> Stage:
     return runner.map(
         collection.read_pairs, len(files), files=files, settings=settings, block_pairs=block_pairs
     )
@@ -43,14 +41,10 @@ def describe(
 ) -> tuple[collection.Collection, dict[str, Any]]:
     """`sources` is called only if there are new terms, so known ones need no vector file or hub."""
     blocks = tuple(
-        (file, place)
-        for file, stats in enumerate(read.stats)
-        for place in range(len(stats["sizes"]))
+        (file, place) for file, stats in enumerate(read.stats) for place in range(len(stats["sizes"]))
     )
     lexicon = Lexicon(model.parts["space"], model.parts["graph"])
-    vocabulary = runner.map(
-        collection.find_new_terms, folder=read.folder, blocks=blocks, lexicon=lexicon
-    )
+    vocabulary = runner.map(collection.find_new_terms, folder=read.folder, blocks=blocks, lexicon=lexicon)
     new, known = vocabulary.stats[0]["terms"], vocabulary.stats[0]["known"]
     sizes = shard_sizes(new)
     described = runner.map(
@@ -63,17 +57,14 @@ def describe(
     coverage = check_coverage(described, new, "new", min_coverage, known)
     pairs = sum(sum(stats["sizes"]) for stats in read.stats)
     table = model.known_terms() + Shards(described.files, sizes)
-    return collection.Collection(
-        read.folder, blocks, pairs, lexicon, vocabulary.file, table
-    ), coverage
+    return collection.Collection(read.folder, blocks, pairs, lexicon, vocabulary.file, table), coverage
 
 
-def check_coverage(
-    stage: Stage, terms: int, kind: str, least: float, known: int = 0
-) -> dict[str, Any]:
+def check_coverage(stage: Stage, terms: int, kind: str, least: float, known: int = 0) -> dict[str, Any]:
     missing = sum(stats["missing"] for stats in stage.stats)
     examples = [term for stats in stage.stats for term in stats["examples"]][:20]
-    message = f"{missing:,} of {terms:,} {kind} terms have no vector, such as {', '.join(map(repr, examples[:5]))}"
+    shown = ", ".join(map(repr, examples[:5]))
+    message = f"{missing:,} of {terms:,} {kind} terms have no vector, such as {shown}"
     total = terms + known
     if total - missing < least * total and (total >= _FEW_TERMS or kind == "labelled"):
         raise InputError(

@@ -58,7 +58,8 @@ def _rehearsed(files: Sequence[Location]) -> dict[str, Any]:
     folds = [arrays for file in files if (arrays := file.read_arrays())]
     if sum(int(fold["right"].sum()) for fold in folds) < _LEAST_RIGHT:
         raise InputError(
-            "The model's sheet is too small to rehearse discovery on: hiding its terms leaves almost no relation to find."
+            "The model's sheet is too small to rehearse discovery on: "
+            "hiding its terms leaves almost no relation to find."
         )
     return {name: np.concatenate([fold[name] for fold in folds]) for name in folds[0]}
 
@@ -79,19 +80,14 @@ def train_ranker(task: Task, rehearsals: Sequence[Location], seed: int) -> None:
         "confidence": confidences(as_weights(weights), rehearsed["features"][kept_out]),
         "right": rehearsed["right"][kept_out],
     }
-    block_file(task.folder, task.block, "measured").write_arrays(
-        measured | {"hidden": rehearsed["hidden"]}
-    )
+    block_file(task.folder, task.block, "measured").write_arrays(measured | {"hidden": rehearsed["hidden"]})
 
 
-def suggest(
-    task: Task, collection: Collection, model: ModelFiles, rankers: Sequence[Location]
-) -> None:
+def suggest(task: Task, collection: Collection, model: ModelFiles, rankers: Sequence[Location]) -> None:
     ranker = as_weights(stack_members([file.read_arrays() for file in rankers]))
     spellings = unpack("subject", collection.arrays(task.block))
     write_parquet(
-        _discoverer(task, model).suggest(collection.block(task.block), spellings, ranker),
-        task.output,
+        _discoverer(task, model).suggest(collection.block(task.block), spellings, ranker), task.output
     )
 
 
@@ -105,20 +101,14 @@ def rank_suggestions(
     shown = table.select(["subject", "object", "relation"]).append_column(
         "confidence", pc.round(table["confidence"].cast(pa.float64()), 3)
     )
-    write_tsv(
-        [shown],
-        task.folder / "suggestions.tsv",
-        header=True,
-    )
+    write_tsv([shown], task.folder / "suggestions.tsv", header=True)
     listed, confidence = read_parquet(terms)["subject"], table["confidence"].to_numpy()
     unplaced = listed.filter(
         pc.invert(pc.is_in(listed, table["term"].filter(confidence >= good).combine_chunks()))
     )
     write_tsv([pa.table({"term": unplaced})], task.folder / "unplaced.txt")
     measured = [block_file(rankers, block, "measured").read_arrays() for block in range(_RANKERS)]
-    rehearsed, right = (
-        np.concatenate([part[name] for part in measured]) for name in ("confidence", "right")
-    )
+    rehearsed, right = (np.concatenate([part[name] for part in measured]) for name in ("confidence", "right"))
     return {
         "summary": {
             "terms": len(listed),
@@ -143,11 +133,7 @@ def rank_suggestions(
 
 
 def discover(
-    runner: Runner,
-    output: OutputFolder,
-    config: Config,
-    model: ModelFiles,
-    files: Sequence[PairFile],
+    runner: Runner, output: OutputFolder, config: Config, model: ModelFiles, files: Sequence[PairFile]
 ) -> dict[str, Any]:
     terms = runner.map(list_terms, files=files, settings=config.input).folder / "terms.parquet"
     read = collect.read_files(

@@ -59,9 +59,7 @@ def read_labelled_pairs(
     )
 
 
-def fit_prior(
-    runner: Runner, config: Config, read: Stage, sources: Sequence[Source]
-) -> FittedPrior:
+def fit_prior(runner: Runner, config: Config, read: Stage, sources: Sequence[Source]) -> FittedPrior:
     facts = read.stats[0]
     relations, sizes = tuple(facts["relations"]), shard_sizes(facts["terms"])
     log.info("%s; relations: %s", facts["summary"], ", ".join(relations))
@@ -86,9 +84,7 @@ def fit_prior(
     moments = runner.map(
         prior.sum_moments, len(partitions), labelled=pairs, lexicon=lexicon, partitions=partitions
     )
-    projections = runner.map(
-        prior.solve_projections, partitions=moments.files, ridge=config.projection.ridge
-    )
+    projections = runner.map(prior.solve_projections, partitions=moments.files, ridge=config.projection.ridge)
     computed = runner.map(
         prior.compute_features,
         FOLDS + 1,
@@ -111,9 +107,7 @@ def fit_prior(
         gap_scale=config.prior.gap_scale * config.features.interactions,
         seed=config.seed,
     )
-    priors = runner.map(
-        prior.gather_prior, **shared, members=members.files, folds=config.prior.folds
-    )
+    priors = runner.map(prior.gather_prior, **shared, members=members.files, folds=config.prior.folds)
     parts = {
         "space": space.file,
         "graph": graph.file,
@@ -123,12 +117,7 @@ def fit_prior(
     }
     named = tuple((source.name, source.identity) for source in sources)
     model = ModelFiles(
-        relations,
-        facts["unrelated"],
-        facts["terms"],
-        named,
-        Config(features=config.features),
-        parts,
+        relations, facts["unrelated"], facts["terms"], named, Config(features=config.features), parts
     )
     metrics = {
         "labelled": dict(zip(relations, facts["relation_sizes"], strict=True)),
@@ -146,11 +135,7 @@ def walk_capacity(config: Config, relations: int) -> int:
 
 
 def fit_rest(
-    runner: Runner,
-    config: Config,
-    first: FittedPrior,
-    collection: Collection,
-    encoder_source: Source | None,
+    runner: Runner, config: Config, first: FittedPrior, collection: Collection, encoder_source: Source | None
 ) -> Fitted:
     model, pairs, lexicon, seed = first.model, first.pairs, first.lexicon, config.seed
     projections, capacity = model.parts["projections"], walk_capacity(config, pairs.relations)
@@ -206,9 +191,7 @@ def fit_rest(
         frame=frame,
         by_walks=by_walks,
     )
-    vectors = Shards(
-        placed.files, tuple(len(range(block, first.count, blocks)) for block in range(blocks))
-    )
+    vectors = Shards(placed.files, tuple(len(range(block, first.count, blocks)) for block in range(blocks)))
     data = classifier.ClassifierData(pairs, lexicon, first.priors, vectors, config.classifier)
     trained = runner.train(
         classifier.train_classifier, config.workers, data=data, projections=projections, seed=seed
@@ -220,9 +203,7 @@ def fit_rest(
     training = {"skipgram": learnt, "classifier": trained}
     opinions = None
     if encoder_source:
-        training["encoder"], opinions = _fit_encoder(
-            runner, config, first, encoder_source, calibration
-        )
+        training["encoder"], opinions = _fit_encoder(runner, config, first, encoder_source, calibration)
         parts["encoder"] = training["encoder"].file
     decision = runner.map(
         classifier.fit_decision,
@@ -243,8 +224,7 @@ def fit_rest(
         | {name: stage.stats[0]["losses"] for name, stage in training.items()},
         "ranks": {
             name: [
-                {key: rank[key] for key in ("rows_read", "checksum", "resumed_at")}
-                for rank in stage.stats
+                {key: rank[key] for key in ("rows_read", "checksum", "resumed_at")} for rank in stage.stats
             ]
             for name, stage in training.items()
         },

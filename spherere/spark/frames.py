@@ -23,9 +23,7 @@ from spherere.storage.vectors import Source, copy_source
 _loaded: dict[str, Model] = {}  # per Python worker
 
 
-def transform(
-    model: Model, frame: DataFrame, subject: str, object_: str, scratch: str | None
-) -> DataFrame:
+def transform(model: Model, frame: DataFrame, subject: str, object_: str, scratch: str | None) -> DataFrame:
     if absent := [name for name in (subject, object_) if name not in frame.columns]:
         raise InputError(f"The DataFrame has no column {absent[0]!r}, only {frame.columns}.")
     taken = {name.casefold() for name in frame.columns}
@@ -63,9 +61,7 @@ def _answer_batches(
         # A row that lacks a term keeps its place, with nulls for an answer.
         rows = pc.if_else(whole, pc.subtract(pc.cumulative_sum(whole.cast(pa.int64())), 1), None)
         extra = [column.combine_chunks() for column in answers.take(rows).columns[2:]]
-        yield pa.RecordBatch.from_arrays(
-            [*batch.columns, *extra], schema=pa.schema([*batch.schema, *added])
-        )
+        yield pa.RecordBatch.from_arrays([*batch.columns, *extra], schema=pa.schema([*batch.schema, *added]))
 
 
 def save_frame(frame: DataFrame, folder: Location, settings: Input, labelled: bool) -> Location:
@@ -80,8 +76,6 @@ def _save_batches(
 ) -> Iterator[pa.RecordBatch]:
     context = TaskContext.get()
     assert context is not None
-    if tables := [
-        as_table(batch, settings, labelled=labelled).drop_columns("line") for batch in batches
-    ]:
+    if tables := [as_table(batch, settings, labelled=labelled).drop_columns("line") for batch in batches]:
         write_parquet(pa.concat_tables(tables), folder / f"{context.partitionId():05}.parquet")
     yield pa.record_batch({"done": [True]})

@@ -1,6 +1,5 @@
 """`run` and `predict`, from checked inputs to published results."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,8 +17,6 @@ from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import PairFile
 from spherere.storage.vectors import Source
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class RunInputs:
@@ -32,11 +29,7 @@ class RunInputs:
 
 def _block_pairs(config: Config, relations: int) -> int:
     walks = config.placement.way == "walks"
-    return (
-        min(config.job.block_pairs, walk_capacity(config, relations))
-        if walks
-        else config.job.block_pairs
-    )
+    return min(config.job.block_pairs, walk_capacity(config, relations)) if walks else config.job.block_pairs
 
 
 def write_model(task: Task, model: ModelFiles) -> dict[str, Any]:
@@ -51,16 +44,11 @@ def prepare(
     labelled = read_labelled_pairs(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
     read = collect.read_files(
-        runner,
-        inputs.pairs,
-        config.input,
-        _block_pairs(config, len(labelled.stats[0]["relations"])),
+        runner, inputs.pairs, config.input, _block_pairs(config, len(labelled.stats[0]["relations"]))
     )
     collect.require_pairs(read, inputs.pairs)
     first = fit_prior(runner, config, labelled, sources)
-    return first, *collect.describe(
-        runner, read, first.model, lambda: sources, config.terms.min_coverage
-    )
+    return first, *collect.describe(runner, read, first.model, lambda: sources, config.terms.min_coverage)
 
 
 def run(runner: Runner, output: OutputFolder, config: Config, inputs: RunInputs) -> dict[str, Any]:
@@ -68,16 +56,12 @@ def run(runner: Runner, output: OutputFolder, config: Config, inputs: RunInputs)
     fitted = fit_rest(runner, config, first, collection, inputs.encoder)
     model = fitted.model
     applied = apply(runner, output, model, collection, inputs.pairs, {}, fitted.joint)
-    applied = replace(
-        applied, metrics=applied.metrics | {"coverage": coverage, "fit": fitted.metrics}
-    )
+    applied = replace(applied, metrics=applied.metrics | {"coverage": coverage, "fit": fitted.metrics})
     saved = runner.map(write_model, model=model)
     model_files: dict[str, Location | None] = {
         f"model/{name}": saved.folder / name for name in saved.stats[0]["files"]
     }
-    return publish(
-        runner, output, config, model, applied, {"job": "run", "model": "model"}, model_files
-    )
+    return publish(runner, output, config, model, applied, {"job": "run", "model": "model"}, model_files)
 
 
 def predict(
@@ -91,9 +75,7 @@ def predict(
 ) -> dict[str, Any]:
     scored = [file for file in files if str(file) not in kept]
     removed = output.manifest()["inputs"].keys() - set(map(str, files))
-    read = collect.read_files(
-        runner, scored, config.input, _block_pairs(config, len(model.relations))
-    )
+    read = collect.read_files(runner, scored, config.input, _block_pairs(config, len(model.relations)))
     if not any(entry["parts"] for entry in kept.values()):
         collect.require_pairs(read, files)
 

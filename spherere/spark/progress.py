@@ -23,9 +23,7 @@ def stage_progress(context: SparkContext, name: str, blocks: int, finished: int)
     group = f"{name}-{uuid.uuid4().hex[:8]}"
     context.setJobGroup(group, name)
     terminal = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-    bar = tqdm(
-        desc=f"{name:<20}", total=blocks, initial=finished, unit="block", disable=not terminal
-    )
+    bar = tqdm(desc=f"{name:<20}", total=blocks, initial=finished, unit="block", disable=not terminal)
     stop, started = threading.Event(), time.monotonic()
 
     def watch() -> None:
@@ -42,10 +40,7 @@ def stage_progress(context: SparkContext, name: str, blocks: int, finished: int)
 
     if not terminal:
         log.info(
-            "%s: %s%s",
-            name,
-            counted(blocks, "block"),
-            f", {finished} finished earlier" if finished else "",
+            "%s: %s%s", name, counted(blocks, "block"), f", {finished} finished earlier" if finished else ""
         )
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

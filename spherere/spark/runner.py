@@ -78,9 +78,7 @@ class Runner:
         self.used.add(folder)
         return folder
 
-    def _stage(
-        self, function: StageFunction, blocks: int, inputs: Mapping[str, Any], ranks: bool
-    ) -> Stage:
+    def _stage(self, function: StageFunction, blocks: int, inputs: Mapping[str, Any], ranks: bool) -> Stage:
         name = function.__name__
         folder = self.folder(name, blocks, inputs)
         if not blocks:
@@ -93,9 +91,7 @@ class Runner:
             template = Task(0, blocks, folder, self.job, self.local)
             threads = max(local_cores() // blocks, 1) if self.local and ranks else None
             started = time.monotonic()
-            stats = self._execute(
-                name, template, partial(function, **inputs), ranks and blocks > 1, threads
-            )
+            stats = self._execute(name, template, partial(function, **inputs), ranks and blocks > 1, threads)
             cost = {
                 "seconds": round(time.monotonic() - started, 2),
                 "blocks": blocks,
@@ -132,11 +128,7 @@ class Runner:
             with stage_progress(self.context, name, template.blocks, len(stats)):
                 # Spark retries a failed task, but not a failed barrier stage.
                 stats.update(
-                    zip(
-                        waiting,
-                        self._collect(name, tasks, TASK_ATTEMPTS if barrier else 1),
-                        strict=True,
-                    )
+                    zip(waiting, self._collect(name, tasks, TASK_ATTEMPTS if barrier else 1), strict=True)
                 )
                 for result in stats.values():
                     if isinstance(result, SphereREError):
@@ -151,9 +143,7 @@ class Runner:
             except Exception as error:  # py4j wraps whatever Java threw
                 attempts -= 1
                 if attempts:
-                    log.warning(
-                        "%s failed (%s); going on from its checkpoint", name, java_cause(error)
-                    )
+                    log.warning("%s failed (%s); going on from its checkpoint", name, java_cause(error))
                     continue
                 details = self.work / "last-error.txt"
                 details.write_bytes(redact(str(error)).encode())

@@ -43,8 +43,8 @@ def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def is_local(master: str) -> bool:
-    return master == "local" or master.startswith("local[")
+def is_local(master: str | None) -> bool:
+    return master in (None, "local") or str(master).startswith("local[")
 
 
 @contextmanager
@@ -93,28 +93,22 @@ def _launch_jvm(master: str | None) -> None:
         )
     logging = Path(__file__).with_name("log4j2.properties").as_uri()
     conf = SparkConf(loadDefaults=False)
-    conf.set(
-        "spark.driver.defaultJavaOptions", f"{_JAVA_OPTIONS} -Dlog4j2.configurationFile={logging}"
-    )
-    if master is None or is_local(master):
+    conf.set("spark.driver.defaultJavaOptions", f"{_JAVA_OPTIONS} -Dlog4j2.configurationFile={logging}")
+    if is_local(master):
         os.environ.setdefault("SPARK_LOCAL_IP", LOOPBACK)
     with tempfile.TemporaryFile("w+") as noise:
         try:
             gateway = launch_gateway(conf, popen_kwargs={"stdout": noise, "stderr": noise})
         except PySparkRuntimeError:
             noise.seek(0)
-            raise SphereREError(
-                f"Java did not start; Spark needs 17 or later:\n{noise.read(1000)}"
-            ) from None
+            raise SphereREError(f"Java did not start; Spark needs 17 or later:\n{noise.read(1000)}") from None
     SparkContext._ensure_initialized(gateway=gateway)
 
 
 def java_cause(error: Exception) -> str:
     """The line of a Spark failure that names its cause, without the stack traces around it."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
-    if tracebacks := [
-        at for at, line in enumerate(lines) if line.endswith("(most recent call last):")
-    ]:
+    if tracebacks := [at for at, line in enumerate(lines) if line.endswith("(most recent call last):")]:
         return redact(lines[min(tracebacks[-1] + 1, len(lines) - 1)])
     return redact(lines[min(1, len(lines) - 1)].lstrip(": ")) if lines else type(error).__name__
 

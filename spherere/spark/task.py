@@ -40,15 +40,9 @@ class Task:
     def device(self) -> str:
         context = TaskContext.get()
         assigned = context.resources().get("gpu") if context else None
-        return choose_device(
-            self.job.device, assigned.addresses if assigned else [], self.local, self.block
-        )
+        return choose_device(self.job.device, assigned.addresses if assigned else [], self.local, self.block)
 
     def training(self) -> TrainingSession:
         """Ranks share one checkpoint; tasks that train on their own have one each."""
-        checkpoint = block_file(
-            self.folder / "_checkpoints", 0 if self.collective.size > 1 else self.block
-        )
-        return TrainingSession(
-            self.collective, self.device, checkpoint, self.job.checkpoint_seconds
-        )
+        checkpoint = block_file(self.folder / "_checkpoints", 0 if self.collective.size > 1 else self.block)
+        return TrainingSession(self.collective, self.device, checkpoint, self.job.checkpoint_seconds)

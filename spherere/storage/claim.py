@@ -32,11 +32,7 @@ def _machine() -> str:
 @contextlib.contextmanager
 def claimed(folder: Location, what: Location) -> Iterator[None]:
     own = folder / f"{uuid.uuid4().hex}.json"
-    identity = {
-        "machine": _machine(),
-        "pid": os.getpid(),
-        "started": psutil.Process().create_time(),
-    }
+    identity = {"machine": _machine(), "pid": os.getpid(), "started": psutil.Process().create_time()}
     stop = threading.Event()
 
     def beat() -> None:
@@ -53,7 +49,8 @@ def claimed(folder: Location, what: Location) -> Iterator[None]:
         ]:
             if holder := _live_holder(other):
                 raise InputError(
-                    f"{what}: is in use by another run (process {holder['pid']} on {holder['machine'].split()[0]})."
+                    f"{what}: is in use by another run (process {holder['pid']} on "
+                    f"{holder['machine'].split()[0]})."
                 )
             other.delete()
         yield

@@ -17,9 +17,7 @@ from spherere.storage.pairs import REJECTED
 from spherere.storage.pairs.layout import misplaced_relation
 from spherere.storage.terms import encode_terms, pack
 
-FOLDS = (
-    20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
-)
+FOLDS = 20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
 MAX_RELATIONS = 200
 MAX_HELD_OUT = 20_000
 UNRELATED_NAMES = ("random", "false", "none", "unrelated", "negative")
@@ -37,9 +35,7 @@ class Labels:
 
     def numbers(self, labels: pa.ChunkedArray) -> Array:
         """Each label's relation; -1 for none, or for one that is not among the relations."""
-        known: dict[str, int | None] = {
-            label_key(name): number for number, name in enumerate(self.relations)
-        }
+        known: dict[str, int | None] = {label_key(name): number for number, name in enumerate(self.relations)}
         known[REJECTED] = self.unrelated
         encoded = labels.combine_chunks().dictionary_encode()
         table = [known.get(label_key(label)) for label in encoded.dictionary.to_pylist()]
@@ -57,10 +53,7 @@ def commonest_spellings(labels: Iterable[tuple[str, int]]) -> dict[str, str]:
 
 
 def label_counts(labels: pa.ChunkedArray) -> list[tuple[str, int]]:
-    return [
-        (entry["values"], entry["counts"])
-        for entry in pc.value_counts(labels.drop_null()).to_pylist()
-    ]
+    return [(entry["values"], entry["counts"]) for entry in pc.value_counts(labels.drop_null()).to_pylist()]
 
 
 def find_labels(table: pa.Table, unrelated: str | None, settings: Input) -> Labels:
@@ -87,9 +80,7 @@ def find_labels(table: pa.Table, unrelated: str | None, settings: Input) -> Labe
             f"{file}: both {usual[0]} and {usual[1]} could mean unrelated. Choose with --unrelated."
         )
     chosen = label_key(unrelated) if unrelated is not None else next(iter(usual), None)
-    return Labels(
-        tuple(spellings[key] for key in keys), None if chosen is None else keys.index(chosen)
-    )
+    return Labels(tuple(spellings[key] for key in keys), None if chosen is None else keys.index(chosen))
 
 
 def require_two_classes(table: pa.Table, labels: Labels) -> None:
@@ -158,9 +149,7 @@ def encode_labelled(
     stats = {
         "terms": len(keys),
         "fold_sizes": np.bincount(folds, minlength=FOLDS + 1).tolist(),
-        "relation_sizes": np.bincount(
-            relations[~is_validation], minlength=len(labels.relations)
-        ).tolist(),
+        "relation_sizes": np.bincount(relations[~is_validation], minlength=len(labels.relations)).tolist(),
         "summary": f"{counted(len(train), 'labelled pair')} of {counted(len(keys), 'term')}",
     }
     return {name: column[order] for name, column in columns.items()} | {

@@ -21,9 +21,7 @@ from fsspec.implementations.local import LocalFileSystem
 from spherere.errors import InputError
 from spherere.method.arrays import Array
 
-_USER_INFO = re.compile(
-    r"(?<=://)[^/@\s:]*:(?!\d+/)[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)"
-)
+_USER_INFO = re.compile(r"(?<=://)[^/@\s:]*:(?!\d+/)[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s=]+=[^\s'\"]*")
 _DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "I16": "<i2", "I32": "<i4", "U32": "<u4",
@@ -116,9 +114,7 @@ class Location:
         filesystem, path = self.resolve()
         if filesystem.exists(path):
             # rm() would take a name with brackets in it for a glob.
-            filesystem.rm(path, recursive=True) if filesystem.isdir(path) else filesystem.rm_file(
-                path
-            )
+            filesystem.rm(path, recursive=True) if filesystem.isdir(path) else filesystem.rm_file(path)
 
     def open(self, compression: str | None = None) -> IO[bytes]:
         filesystem, path = self.resolve()

@@ -53,9 +53,7 @@ class ModelFiles:
     def with_settings(self, config: Config) -> "ModelFiles":
         """The model under other settings, of those that training has not fixed."""
         own, other = flat_settings(self.config), flat_settings(portable_config(config))
-        if fixed := [
-            key for key in own if own[key] != other[key] and not key.startswith(_FREE_SETTINGS)
-        ]:
+        if fixed := [key for key in own if own[key] != other[key] and not key.startswith(_FREE_SETTINGS)]:
             raise InputError(
                 f"{', '.join(fixed)}: fixed when the model was trained. Train again to change it."
             )
@@ -105,11 +103,7 @@ def save_model(model: ModelFiles, folder: Location) -> list[str]:
     parts = {}
     for name, file in model.parts.items():
         checksum = _checksum(file)
-        parts[name] = {
-            "file": f"{name}-{checksum}.safetensors",
-            "bytes": file.size(),
-            "crc32": checksum,
-        }
+        parts[name] = {"file": f"{name}-{checksum}.safetensors", "bytes": file.size(), "crc32": checksum}
         file.copy_to(folder / f"{name}-{checksum}.safetensors")
     (folder / MANIFEST).write_json({
         "format": FORMAT,
@@ -163,6 +157,4 @@ def _verify(folder: Location, parts: Mapping[str, Any]) -> None:
         if "/" in part["file"] or not file.exists():
             raise InputError(f"{folder}: the model is damaged, {part['file']} is missing.")
         if _checksum(file) != part["crc32"]:
-            raise InputError(
-                f"{folder}: the model is damaged, {part['file']} is not as it was saved."
-            )
+            raise InputError(f"{folder}: the model is damaged, {part['file']} is not as it was saved.")

@@ -63,9 +63,7 @@ class OutputFolder:
         manifest = self.manifest()
         if self._journal() or not (self.root / SAMPLE).exists():  # the sample may be another run's
             return {}
-        present = [
-            set((self.root / folder).names()) for folder in PART_FOLDERS[: 1 + manifest["vectors"]]
-        ]
+        present = [set((self.root / folder).names()) for folder in PART_FOLDERS[: 1 + manifest["vectors"]]]
         return {
             str(file): entry
             for file in files
@@ -86,13 +84,15 @@ class OutputFolder:
             with claimed(self.work / "claims", self.root):
                 if (earlier := self.manifest().get("job", job)) != job:
                     raise InputError(
-                        f"{self.root}: holds the results of `{earlier}`, which `{job}` would replace. Use another --output."
+                        f"{self.root}: holds the results of `{earlier}`, which `{job}` would replace. "
+                        "Use another --output."
                     )
                 ours = {*self.manifest()["files"], *self._journal()}
                 for name in names:
                     if name not in ours and (self.root / name).exists():
                         raise InputError(
-                            f"{self.root / name}: was not written by spherere, and would be replaced. Move it, or use another --output."
+                            f"{self.root / name}: was not written by spherere, and would be replaced. "
+                            "Move it, or use another --output."
                         )
                 yield
         except (NotADirectoryError, FileExistsError, PermissionError) as error:
@@ -127,7 +127,5 @@ class OutputFolder:
     def prune(self, used: Collection[Location]) -> None:
         """Delete the stages that the finished run did not use."""
         for name in self.work.names():
-            if name == "last-error.txt" or (
-                _STAGE_FOLDER.fullmatch(name) and self.work / name not in used
-            ):
+            if name == "last-error.txt" or (_STAGE_FOLDER.fullmatch(name) and self.work / name not in used):
                 (self.work / name).delete()

@@ -89,9 +89,7 @@ def tsv_chunks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
             pc.binary_join_element_wise(*plain, "\0"), r'[\t\r\n]|(^|\x00)".*"(\x00|$)'
         )
         cells = (
-            plain
-            if not pc.any(risky).as_py()
-            else [pc.if_else(risky, _quoted(text), text) for text in plain]
+            plain if not pc.any(risky).as_py() else [pc.if_else(risky, _quoted(text), text) for text in plain]
         )
         lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
         yield "".join(lines.to_pylist()).encode()

@@ -50,8 +50,7 @@ class Shards:
         numbers = np.flatnonzero(np.diff(cuts))
         like = self.shard(int(numbers[0]) if len(numbers) else 0)
         taken = {
-            name: np.empty((len(rows), *like[name].shape[1:]), like[name].dtype)
-            for name in names or like
+            name: np.empty((len(rows), *like[name].shape[1:]), like[name].dtype) for name in names or like
         }
         for number in numbers:
             places = order[cuts[number] : cuts[number + 1]]

@@ -12,9 +12,7 @@ import pyarrow as pa
 from spherere.method.arrays import Array
 
 # dog-n (BLESS, ROOT9), dog.n.01 (WordNet), dog#n#1, dog_NOUN (word2vec with tags)
-_SUFFIX = re.compile(
-    r"(?<=.)(-[nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?|[_|](NOUN|PROPN|VERB|ADJ|ADV))$"
-)
+_SUFFIX = re.compile(r"(?<=.)(-[nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?|[_|](NOUN|PROPN|VERB|ADJ|ADV))$")
 
 
 def normalise(spelling: str, strip_suffix: bool = False) -> str:
@@ -45,18 +43,13 @@ def pack(name: str, texts: Sequence[str] | pa.Array) -> dict[str, Array]:
     strings = pa.concat_arrays([pa.array(texts, pa.large_string())])
     _, starts, data = strings.buffers()
     offsets = np.frombuffer(starts, np.int64)[: len(strings) + 1]
-    return {
-        f"{name}_bytes": np.frombuffer(data or b"", np.uint8)[: offsets[-1]],
-        f"{name}_starts": offsets,
-    }
+    return {f"{name}_bytes": np.frombuffer(data or b"", np.uint8)[: offsets[-1]], f"{name}_starts": offsets}
 
 
 def unpack(name: str, arrays: dict[str, Array]) -> pa.Array:
     """The strings that `pack` stored, without copying them."""
     starts, data = arrays[f"{name}_starts"], arrays[f"{name}_bytes"]
-    return pa.LargeStringArray.from_buffers(
-        len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data)
-    )
+    return pa.LargeStringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data))
 
 
 def encode_terms(
@@ -86,6 +79,4 @@ class Texts(Sequence[str]):
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, int | np.integer):
             return self.strings[rows].as_py()
-        return (
-            self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows)
-        ).to_pylist()
+        return (self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows)).to_pylist()

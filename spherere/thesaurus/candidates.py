@@ -20,10 +20,19 @@ _EXACT_SEARCH_TERMS = 20_000
 _SHARPNESS = 8
 # The voters' columns, and how much each counts toward being proposed.
 VOTES = {
-    "near": 1.0, "near, its synonym": 0.6, "near, its parent": 1.2, "near, its grandparent": 0.3,
-    "near, its child": 0.15, "head": 1.0, "head, its synonym": 0.5, "head, its parent": 0.15,
-    "same head, its parent": 0.5, "extension": 0.25, "nearest, its parent": 0.0, "nearest, its synonym": 0.0,
-}  # fmt: skip
+    "near": 1.0,
+    "near, its synonym": 0.6,
+    "near, its parent": 1.2,
+    "near, its grandparent": 0.3,
+    "near, its child": 0.15,
+    "head": 1.0,
+    "head, its synonym": 0.5,
+    "head, its parent": 0.15,
+    "same head, its parent": 0.5,
+    "extension": 0.25,
+    "nearest, its parent": 0.0,
+    "nearest, its synonym": 0.0,
+}
 
 
 class Candidates(NamedTuple):
@@ -44,11 +53,7 @@ def _heads(term: str) -> list[str]:
     words = term.casefold().replace("-", " ").split()
     if len(words) == 1:  # a closed compound, or a script without spaces
         return [words[0][start:] for start in range(1, min(len(words[0]) - 3 * term.isascii(), 20))]
-    spans = (
-        span
-        for size in range(min(len(words) - 1, 4), 0, -1)
-        for span in (words[-size:], words[:size])
-    )
+    spans = (span for size in range(min(len(words) - 1, 4), 0, -1) for span in (words[-size:], words[:size]))
     return [" ".join(span) for span in spans]
 
 
@@ -64,16 +69,12 @@ class Proposer:
             raise missing_extra("Discovery", "thesaurus") from None
         self.size = len(sheet.terms)
         self.nodes = np.unique(sheet.edges[:, :2])
-        kind = (
-            "Flat"
-            if len(self.nodes) <= _EXACT_SEARCH_TERMS
-            else f"IVF{int(len(self.nodes) ** 0.5)},Flat"
-        )
+        kind = "Flat" if len(self.nodes) <= _EXACT_SEARCH_TERMS else f"IVF{int(len(self.nodes) ** 0.5)},Flat"
         self.index = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
         self.index.train(indexed := unit(vectors[self.nodes]))
         self.index.add(indexed)
         if kind != "Flat":
-            self.index.nprobe = 16
+            faiss.extract_index_ivf(self.index).nprobe = 16
         self.by_text: dict[str, list[int]] = {}
         self.by_head: dict[str, list[int]] = {}
         self.by_last_word: dict[str, list[int]] = {}
@@ -100,21 +101,17 @@ class Proposer:
         """At most 30 links a term, so that a hub does not flood its neighbours' candidates."""
         pairs = np.unique(pairs, axis=0)
         pairs = pairs[rank_in_group(pairs[:, 0], scramble(pairs[:, 1].astype(np.uint64), 0)) < 30]
-        return scipy.sparse.csr_array(
-            (np.ones(len(pairs), np.float32), pairs.T), (self.size, self.size)
-        )
+        return scipy.sparse.csr_array((np.ones(len(pairs), np.float32), pairs.T), (self.size, self.size))
 
     def _matches(self, found: Sequence[Sequence[tuple[int, float]]]) -> scipy.sparse.csr_array:
-        entries = np.array(
-            [(row, *entry) for row, entries in enumerate(found) for entry in entries]
-        ).reshape(-1, 3)
+        entries = np.array([(row, *entry) for row, entries in enumerate(found) for entry in entries]).reshape(
+            -1, 3
+        )
         return scipy.sparse.csr_array(
             (entries[:, 2], entries[:, :2].T.astype(int)), (len(found), self.size), np.float32
         )
 
-    def propose(
-        self, terms: Sequence[str], vectors: Array, own_nodes: Array, count: int
-    ) -> Candidates:
+    def propose(self, terms: Sequence[str], vectors: Array, own_nodes: Array, count: int) -> Candidates:
         """`own_nodes` is each term's place in the sheet, or -1: no term is proposed to itself."""
         cosines, places = self.index.search(unit(vectors), min(NEIGHBOURS, len(self.nodes)))
         neighbours = self.nodes[places]
@@ -139,9 +136,7 @@ class Proposer:
         head = self._matches(
             [[(node, 1 / (place + 1)) for place, node in enumerate(nodes)] for nodes in known_heads]
         )
-        same_head = self._matches(
-            [shared(self.by_last_word.get(_last_word(term), [])) for term in terms]
-        )
+        same_head = self._matches([shared(self.by_last_word.get(_last_word(term), [])) for term in terms])
         extension = self._matches(
             [[(node, 1) for node in self.by_head.get(term.casefold(), [])[:15]] for term in terms]
         )
@@ -150,16 +145,13 @@ class Proposer:
             near, near @ self.same, parents, parents @ self.up, near @ self.down, head, head @ self.same,
             head @ self.up, same_head @ self.up, extension, nearest @ self.up, nearest @ self.same,
         ]  # fmt: skip
-        total = sum(
-            weight * vote.sqrt() for weight, vote in zip(VOTES.values(), votes, strict=True)
-        ).tocoo()
+        weighted = [weight * vote.sqrt() for weight, vote in zip(VOTES.values(), votes, strict=True)]
+        total = sum(weighted[1:], weighted[0]).tocoo()
         others = total.col != own_nodes[total.row]
         term, node = total.row[others], total.col[others]
         ranks = rank_in_group(term, -total.data[others])
         term, node, ranks = (column[ranks < count] for column in (term, node, ranks))
         table = (
-            np.stack([vote[term, node] for vote in votes], axis=1)
-            if len(term)
-            else np.empty((0, len(VOTES)))
+            np.stack([vote[term, node] for vote in votes], axis=1) if len(term) else np.empty((0, len(VOTES)))
         )
         return Candidates(term, node, table.astype(np.float32), ranks, neighbours)

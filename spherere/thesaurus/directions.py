@@ -55,19 +55,13 @@ def find_directions(labels: Labels, edges: Array, declared: Mapping[str, Relatio
     for number, label in enumerate(labels.relations):
         own, name = by_key.get(label_key(label), Relation()), _plain(label)
         skos = own.skos or (
-            "altLabel"
-            if _SYNONYM.fullmatch(name)
-            else "broader"
-            if _HIERARCHY.fullmatch(name)
-            else "related"
+            "altLabel" if _SYNONYM.fullmatch(name) else "broader" if _HIERARCHY.fullmatch(name) else "related"
         )
         direction: str | None = own.direction
         if direction is None and (skos == "altLabel" or _SYMMETRIC.fullmatch(name)):
             direction = "symmetric"
         elif direction is None and skos == "broader":
-            subjects, objects = (
-                len(np.unique(side)) for side in edges[edges[:, 2] == number, :2].T
-            )
+            subjects, objects = (len(np.unique(side)) for side in edges[edges[:, 2] == number, :2].T)
             if max(subjects, objects) < _CLEAR_FAN_IN * min(subjects, objects):
                 raise InputError(
                     f"The pairs do not show which way {label} points. Use --set relations.{label}.direction="

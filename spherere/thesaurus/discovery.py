@@ -27,9 +27,7 @@ def model_sheet(predictor: Predictor) -> tuple[Sheet, Array]:
     """The model's related training pairs as a sheet, and all its training pairs' edges."""
     model, (block, relations) = predictor.model, training_block(predictor)
     edges = np.column_stack([block.subjects, block.objects, relations])
-    directions = find_directions(
-        Labels(model.relations, model.unrelated), edges, model.config.relations
-    )
+    directions = find_directions(Labels(model.relations, model.unrelated), edges, model.config.relations)
     return Sheet(block.texts[:], block.keys, edges[relations != model.unrelated], directions), edges
 
 
@@ -54,21 +52,12 @@ class Discoverer:
         if not len(terms) or not len(rest.edges):
             return {}
         candidates = Proposer(rest, vectors).propose(
-            [sheet.terms[term] for term in terms],
-            vectors[terms],
-            terms,
-            model.config.discovery.candidates,
+            [sheet.terms[term] for term in terms], vectors[terms], terms, model.config.discovery.candidates
         )
-        graph = build_graph(
-            edges[~hidden[edges[:, :2]].any(axis=1)], len(sheet.terms), len(model.relations)
-        )
-        scorer = Scorer(
-            self.predictor, lexicon.knowledge._replace(graph=graph), sheet.directions, hidden
-        )
+        graph = build_graph(edges[~hidden[edges[:, :2]].any(axis=1)], len(sheet.terms), len(model.relations))
+        scorer = Scorer(self.predictor, lexicon.knowledge._replace(graph=graph), sheet.directions, hidden)
         block = replace(
-            training_block(self.predictor)[0],
-            subjects=terms[candidates.terms],
-            objects=candidates.nodes,
+            training_block(self.predictor)[0], subjects=terms[candidates.terms], objects=candidates.nodes
         )
         proposals = scorer.proposals(block, candidates)
         new = terms[proposals.terms]
@@ -83,10 +72,7 @@ class Discoverer:
         if not len(terms):
             return SUGGESTIONS.empty_table()
         candidates = self._proposer.propose(
-            new.texts[terms],
-            new.subject_vectors(usable),
-            own_nodes,
-            model.config.discovery.candidates,
+            new.texts[terms], new.subject_vectors(usable), own_nodes, model.config.discovery.candidates
         )
         known, places = np.unique(candidates.nodes, return_inverse=True)
         block = Block(
@@ -97,9 +83,9 @@ class Discoverer:
             candidates.terms,
             len(terms) + places,
         )
-        proposals = Scorer(
-            self.predictor, self.predictor.lexicon.knowledge, sheet.directions
-        ).proposals(block, candidates)
+        proposals = Scorer(self.predictor, self.predictor.lexicon.knowledge, sheet.directions).proposals(
+            block, candidates
+        )
         confidence, own = confidences(ranker, proposals.features), own_nodes[proposals.terms]
         subjects, objects = _oriented(proposals, own, proposals.nodes)
         listed, size = edges[:, :2].astype(np.int64), len(sheet.terms)
@@ -107,9 +93,7 @@ class Discoverer:
         judged |= sheet.directions.of("symmetric")[proposals.relations] & np.isin(
             objects.astype(np.int64) * size + subjects, listed @ [size, 1]
         )
-        rows = np.flatnonzero(
-            (confidence >= model.config.discovery.min_confidence) & ~(judged & (own >= 0))
-        )
+        rows = np.flatnonzero((confidence >= model.config.discovery.min_confidence) & ~(judged & (own >= 0)))
         proposals = Proposals(*(column[rows] for column in proposals))
         term = np.array(spellings.take(usable[proposals.terms]).to_pylist(), object)
         other = np.array([sheet.terms[node] for node in proposals.nodes], object)
@@ -136,10 +120,8 @@ def _oriented(proposals: Proposals, new: Array, known: Array) -> tuple[Array, Ar
 def _supporters(sheet: Sheet, proposals: Proposals, candidates: Candidates) -> list[list[str]]:
     """The new term's neighbours that have the same relation to the same known term."""
     near = candidates.neighbours[proposals.terms]
-    holds = sheet.holds(
-        *(side.T for side in _oriented(proposals, near.T, proposals.nodes)),
-        proposals.relations[:, None],
-    )
+    subjects, objects = _oriented(proposals, near.T, proposals.nodes)
+    holds = sheet.holds(subjects.T, objects.T, proposals.relations[:, None])
     return [
         [sheet.terms[node] for node in nodes[hold][:_SUPPORTERS]]
         for nodes, hold in zip(near, holds, strict=True)

@@ -20,13 +20,9 @@ def for_classifying(sheet: Sheet, count: int, seed: int) -> Array:
     pairs = reversed_[~sheet.holds(*reversed_.T)]
     for _ in range(_ROUNDS):
         wanted = count - len(pairs)
-        switched = np.stack(
-            [rng.choice(side, wanted - wanted // 2) for side in edges[:, :2].T], axis=1
-        )
+        switched = np.stack([rng.choice(side, wanted - wanted // 2) for side in edges[:, :2].T], axis=1)
         fresh = np.concatenate([switched, rng.integers(len(sheet.terms), size=(wanted // 2, 2))])
-        fresh = fresh[
-            (fresh[:, 0] != fresh[:, 1]) & ~sheet.holds(*fresh.T) & ~sheet.holds(*fresh.T[::-1])
-        ]
+        fresh = fresh[(fresh[:, 0] != fresh[:, 1]) & ~sheet.holds(*fresh.T) & ~sheet.holds(*fresh.T[::-1])]
         pairs = np.unique(np.concatenate([pairs, fresh[~_implied(sheet, fresh)]]), axis=0)
     return pairs
 

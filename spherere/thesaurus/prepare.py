@@ -82,19 +82,13 @@ def prepare(
         result = pa.concat_tables(
             [result, pa.table([*map(spellings.take, added.T), unrelated], result.column_names)]
         )
-        edges = np.concatenate(
-            [edges, np.column_stack([added, np.full(len(added), labels.unrelated)])]
-        )
+        edges = np.concatenate([edges, np.column_stack([added, np.full(len(added), labels.unrelated)])])
         summary |= {
             "added": len(added),
             "directions": dict(zip(labels.relations, sheet.directions.directions, strict=True)),
         }
     summary["relations"] = dict(
-        zip(
-            labels.relations,
-            np.bincount(edges[:, 2], minlength=len(labels.relations)).tolist(),
-            strict=True,
-        )
+        zip(labels.relations, np.bincount(edges[:, 2], minlength=len(labels.relations)).tolist(), strict=True)
     )
     if split is None:
         return Prepared({"train": result}, summary)
@@ -109,9 +103,7 @@ def _conflicts(edges: Array, rows: pa.Table) -> dict[str, Any]:
     _, pairs, counts = np.unique(edges[:, :2], axis=0, return_inverse=True, return_counts=True)
     disputed = np.flatnonzero(counts > 1)
     examples = [
-        rows.filter(pairs == pair)
-        .select(["file", "line", "subject", "object", "relation"])
-        .to_pylist()
+        rows.filter(pairs == pair).select(["file", "line", "subject", "object", "relation"]).to_pylist()
         for pair in disputed[:_EXAMPLES]
     ]
     return {"conflicts": len(disputed), "conflict_examples": examples}
@@ -120,7 +112,6 @@ def _conflicts(edges: Array, rows: pa.Table) -> dict[str, Any]:
 def _vectors(terms: Sequence[str], config: Config) -> Array:
     """The vectors that `run` will give these terms."""
     sources = [
-        term_vectors(source, terms, cache_folder(config.job.cache))
-        for source in resolve_sources(config)[0]
+        term_vectors(source, terms, cache_folder(config.job.cache)) for source in resolve_sources(config)[0]
     ]
     return embed(fit_space(sources, config.terms.dimension), sources)["vectors"]

@@ -88,14 +88,23 @@ class Scorer:
         np.maximum.at(best, lists, own)
         mass = np.bincount(lists, np.exp(own))[lists]
         graph = self.knowledge.graph
-        features = np.column_stack([
-            own, np.exp(own), own - best[lists], np.exp(own) / mass, np.log(mass), np.log1p(rank_in_group(lists, -own)),
-            np.exp(both[rows]), np.eye(2 * relations)[kinds], np.sqrt(candidates.votes[rows]), np.log1p(candidates.ranks[rows]),
-            np.log1p(graph.edge_starts[nodes + 1] - graph.edge_starts[nodes]), spelling[rows],
-        ])  # fmt: skip
-        return Proposals(
-            terms, nodes, kinds < relations, kinds % relations, features.astype(np.float32)
+        features = np.column_stack(
+            [
+                own,
+                np.exp(own),
+                own - best[lists],
+                np.exp(own) / mass,
+                np.log(mass),
+                np.log1p(rank_in_group(lists, -own)),
+                np.exp(both[rows]),
+                np.eye(2 * relations)[kinds],
+                np.sqrt(candidates.votes[rows]),
+                np.log1p(candidates.ranks[rows]),
+                np.log1p(graph.edge_starts[nodes + 1] - graph.edge_starts[nodes]),
+                spelling[rows],
+            ]
         )
+        return Proposals(terms, nodes, kinds < relations, kinds % relations, features.astype(np.float32))
 
 
 def fit_ranker(
@@ -110,6 +119,4 @@ def fit_ranker(
 
 def confidences(ranker: Weights, features: Array) -> Array:
     none = np.zeros(len(features), int)
-    return np.exp(
-        log_probabilities(ranker, network_inputs(_NO_VECTORS, none, none, features))[:, 1]
-    )
+    return np.exp(log_probabilities(ranker, network_inputs(_NO_VECTORS, none, none, features))[:, 1])

@@ -42,10 +42,7 @@ def write_review(rows: list[list[Any]], relations: Sequence[str], file: Location
         return
     text = io.StringIO()
     csv.writer(text).writerows(
-        [
-            HEADER,
-            *([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows),
-        ]
+        [HEADER, *([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)]
     )
     file.write_bytes(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
 
@@ -58,9 +55,7 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
     from openpyxl.worksheet.datavalidation import DataValidation
 
     if len(rows) > _MAX_WORKBOOK_ROWS:
-        raise InputError(
-            f"{len(rows):,} rows do not fit a workbook. Lower --per-term, or write a .csv file."
-        )
+        raise InputError(f"{len(rows):,} rows do not fit a workbook. Lower --per-term, or write a .csv file.")
     workbook = Workbook(write_only=True)
     sheet, choices = workbook.create_sheet("review"), workbook.create_sheet("choices")
     choices.sheet_state, sheet.freeze_panes = "hidden", "A2"
@@ -83,9 +78,7 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
 
     for choice in ("accept", "reject", *relations):
         choices.append([cell(choice)])
-    menu = DataValidation(
-        type="list", formula1=f"choices!$A$1:$A${len(relations) + 2}", allow_blank=True
-    )
+    menu = DataValidation(type="list", formula1=f"choices!$A$1:$A${len(relations) + 2}", allow_blank=True)
     menu.add(f"G2:G{len(rows) + 2}")
     sheet.data_validations.append(menu)
     sheet.append([cell(name, bold=True) for name in HEADER])

@@ -21,9 +21,7 @@ class Sheet:
     def _listed(self) -> tuple[Array, Array]:
         mirrored = self.edges[self.directions.of("symmetric")[self.edges[:, 2]]][:, [1, 0, 2]]
         edges = np.concatenate([self.edges, mirrored]).astype(np.int64)
-        codes = (edges[:, 0] * len(self.terms) + edges[:, 1]) * len(
-            self.directions.directions
-        ) + edges[:, 2]
+        codes = (edges[:, 0] * len(self.terms) + edges[:, 1]) * len(self.directions.directions) + edges[:, 2]
         return np.unique(codes), np.unique(codes // len(self.directions.directions))
 
     def holds(self, subjects: Array, objects: Array, relations: Array | None = None) -> Array:
@@ -36,8 +34,5 @@ class Sheet:
     def without(self, hidden: Array) -> "Sheet":
         """The sheet as it would be if the terms marked in `hidden` were new."""
         return Sheet(
-            self.terms,
-            self.keys,
-            self.edges[~hidden[self.edges[:, :2]].any(axis=1)],
-            self.directions,
+            self.terms, self.keys, self.edges[~hidden[self.edges[:, :2]].any(axis=1)], self.directions
         )

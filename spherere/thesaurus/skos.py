@@ -32,9 +32,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Scheme:
-    concepts: list[list[str]] = field(
-        default_factory=list
-    )  # each one's labels, the preferred first
+    concepts: list[list[str]] = field(default_factory=list)  # each one's labels, the preferred first
     broader: nx.DiGraph = field(default_factory=nx.DiGraph)
     other: set[tuple[int, int, str]] = field(default_factory=set)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -44,15 +42,11 @@ def links_of(known: pa.Table, guessed: pa.Table, config: Config) -> list[Link]:
     """A sheet's pairs, then a model's. The sheet overrules the model, by its unrelated pairs too."""
     labels = find_labels(known, config.unrelated, config.input)
     table = pa.concat_tables([known.select(guessed.column_names), guessed])
-    terms, _, subjects, objects = encode_terms(
-        table["subject"], table["object"], config.input.strip_suffix
-    )
+    terms, _, subjects, objects = encode_terms(table["subject"], table["object"], config.input.strip_suffix)
     edges = np.stack([subjects, objects, labels.numbers(table["relation"])], axis=1)
     directions = find_directions(labels, edges[: len(known)], config.relations)
     if strange := [
-        name
-        for name in directions.properties
-        if name not in _PROPERTIES and not _IRI.fullmatch(name)
+        name for name in directions.properties if name not in _PROPERTIES and not _IRI.fullmatch(name)
     ]:
         raise InputError(f"skos={strange[0]}: must be {', '.join(_PROPERTIES)} or a full IRI.")
     judged, links = set(), []
@@ -92,7 +86,7 @@ def _synonym_sets(links: Sequence[Link]) -> list[list[str]]:
 def _merge_stars(
     sets: list[list[str]], synonyms: Mapping[str, set[str]], links: Sequence[Link]
 ) -> list[list[str]]:
-    """Sheets often list car/auto and car/motorcar alone. Those are one concept unless their parents differ."""
+    """Sheets often list only car/auto and car/motorcar. That is one concept if their parents agree."""
     parents: dict[str, set[str]] = defaultdict(set)
     for link in links:
         if link.property == "broader":
@@ -126,10 +120,7 @@ def build_scheme(links: Sequence[Link]) -> Scheme:
     for members in scheme.concepts:
         members.sort(key=lambda term: (len(senses[term]), -uses[term], term))
     support = Counter(
-        (x, y, link.property)
-        for link in links
-        for x in senses[link.subject]
-        for y in senses[link.object]
+        (x, y, link.property) for link in links for x in senses[link.subject] for y in senses[link.object]
     )
     scheme.broader.add_nodes_from(range(len(scheme.concepts)))
     for link in links:
@@ -155,15 +146,11 @@ def build_scheme(links: Sequence[Link]) -> Scheme:
 def _drop_implied(scheme: Scheme) -> None:
     hierarchy = scheme.broader
     above = {concept: nx.descendants(hierarchy, concept) for concept in hierarchy}
-    implied = [
-        (x, y) for x, y in hierarchy.edges if any(y in above[parent] for parent in hierarchy[x])
-    ]
+    implied = [(x, y) for x, y in hierarchy.edges if any(y in above[parent] for parent in hierarchy[x])]
     hierarchy.remove_edges_from(implied)
     # SKOS forbids `related` between a concept and its ancestor.
     clashing = {
-        (x, y, name)
-        for x, y, name in scheme.other
-        if name == "related" and (y in above[x] or x in above[y])
+        (x, y, name) for x, y, name in scheme.other if name == "related" and (y in above[x] or x in above[y])
     }
     scheme.other -= clashing
     scheme.dropped += Counter(
@@ -194,11 +181,7 @@ def turtle(scheme: Scheme, base: str, language: str | None) -> bytes:
         graph.add((names[broad], SKOS.narrower, names[narrow]))
     for first, second, property_ in scheme.other:
         graph.add(
-            (
-                names[first],
-                SKOS.related if property_ == "related" else URIRef(property_),
-                names[second],
-            )
+            (names[first], SKOS.related if property_ == "related" else URIRef(property_), names[second])
         )
         if property_ == "related":
             graph.add((names[second], SKOS.related, names[first]))

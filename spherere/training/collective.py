@@ -41,12 +41,7 @@ class _TorchGroup(Collective):
 
 @contextmanager
 def torch_group(
-    hosts: Sequence[str],
-    rank: int,
-    port: int,
-    interface: str,
-    device: str,
-    listener: socket.socket | None,
+    hosts: Sequence[str], rank: int, port: int, interface: str, device: str, listener: socket.socket | None
 ) -> Iterator[Collective]:
     """Join through torch.distributed: NCCL for GPU tensors and Gloo for the rest.
 
@@ -55,7 +50,7 @@ def torch_group(
     os.environ["GLOO_SOCKET_IFNAME"] = interface
     os.environ.setdefault("NCCL_SOCKET_IFNAME", interface)
     patience = datetime.timedelta(seconds=PATIENCE_SECONDS)
-    store = torch.distributed.TCPStore(
+    store = torch.distributed.TCPStore(  # type: ignore[attr-defined]
         hosts[0],
         port,
         len(hosts),

@@ -43,16 +43,10 @@ def descend(
     if state:
         _load(optimizer, parameters, state)
     device = gradients.device
-    generator = (
-        torch.cuda.default_generators[device.index]
-        if gradients.is_cuda
-        else torch.default_generator
-    )
+    generator = torch.cuda.default_generators[device.index] if gradients.is_cuda else torch.default_generator
     rows_read = 0
     for step in range(first_step, steps):
-        generator.manual_seed(
-            int(keyed_rng(seed, "dropout", collective.rank, step).integers(2**62))
-        )
+        generator.manual_seed(int(keyed_rng(seed, "dropout", collective.rank, step).integers(2**62)))
         scale = min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP))
         for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
             group["lr"] = peak * scale
@@ -61,7 +55,7 @@ def descend(
         gradients.zero_()
         if len(own):
             loss = summed_loss(own) / len(batch)
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             gradients[-1] = loss.detach()
         collective.add_up(gradients)
         losses[step] = gradients[-1]
@@ -84,9 +78,7 @@ def shuffled_batches(rows: Array, size: int, seed: int) -> Callable[[int], Array
         epoch, place = divmod(step, per_epoch)
         if epoch not in epochs:
             epochs.clear()
-            epochs[epoch] = np.array_split(
-                keyed_rng(seed, "epoch", epoch).permutation(rows), per_epoch
-            )
+            epochs[epoch] = np.array_split(keyed_rng(seed, "epoch", epoch).permutation(rows), per_epoch)
         return epochs[epoch][place]
 
     return batch
@@ -101,18 +93,14 @@ def _flat_gradients(parameters: list[Tensor]) -> Tensor:
     return flat
 
 
-def _state(
-    optimizer: torch.optim.Optimizer, parameters: list[Tensor]
-) -> Iterator[tuple[str, Tensor]]:
+def _state(optimizer: torch.optim.Optimizer, parameters: list[Tensor]) -> Iterator[tuple[str, Tensor]]:
     for number, parameter in enumerate(parameters):
         yield f"{number}.value", parameter
         for name, value in optimizer.state[parameter].items():
             yield f"{number}.{name}", value
 
 
-def _load(
-    optimizer: torch.optim.Optimizer, parameters: list[Tensor], state: dict[str, Tensor]
-) -> None:
+def _load(optimizer: torch.optim.Optimizer, parameters: list[Tensor], state: dict[str, Tensor]) -> None:
     for key, saved in state.items():
         number, name = key.split(".")
         parameter = parameters[int(number)]

@@ -26,16 +26,12 @@ def pretrained_encoder(folder: Path, settings: Encoder, relations: int, seed: in
     tokenizer, backbone = load_pretrained(folder)
     ends = tokenizer("")["input_ids"]
     if tokenizer.mask_token_id is None or len(ends) != 2:
-        raise InputError(
-            f"encoder.model={settings.model}: is not a masked language model such as RoBERTa."
-        )
+        raise InputError(f"encoder.model={settings.model}: is not a masked language model such as RoBERTa.")
     special = np.array([*ends, tokenizer.mask_token_id, tokenizer.pad_token_id])
     for name, module in backbone.named_modules():
         if isinstance(module, nn.Dropout):
             module.p = 0 if name.endswith("self.dropout") else settings.dropout
-    return PairEncoder(
-        backbone, Prompter(tokenizer.backend_tokenizer, settings.template, special), relations
-    )
+    return PairEncoder(backbone, Prompter(tokenizer.backend_tokenizer, settings.template, special), relations)
 
 
 def fine_tune(
@@ -60,9 +56,7 @@ def fine_tune(
     swapped = (np.arange(draws) % 2).astype(bool)
     order = np.argsort((np.arange(draws) - first + rng.random(draws)) / count)
     rows, swapped = rows[order], swapped[order]
-    prompts = [
-        encoder.prompt(pair(row), swap) for row, swap in zip(rows.tolist(), swapped, strict=True)
-    ]
+    prompts = [encoder.prompt(pair(row), swap) for row, swap in zip(rows.tolist(), swapped, strict=True)]
     batches = _length_buckets(np.array([len(prompt) for prompt in prompts]), settings.batch, rng)
 
     def summed_loss(batch: Array) -> Tensor:
@@ -71,7 +65,7 @@ def fine_tune(
         return nn.functional.cross_entropy(logits, targets, reduction="sum")
 
     encoder.to(session.device).train()
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": _trained(encoder, settings.frozen)},
         {"params": list(encoder.head.parameters()), "lr": _HEAD_RATE},
     ]
@@ -83,9 +77,7 @@ def fine_tune(
 
 def _length_buckets(lengths: Array, size: int, rng: np.random.Generator) -> Array:
     """(steps, size) draws, sorted by length within each stretch so that batches pad little."""
-    batches = np.lexsort((lengths, np.arange(len(lengths)) // (size * _BUCKET_BATCHES))).reshape(
-        -1, size
-    )
+    batches = np.lexsort((lengths, np.arange(len(lengths)) // (size * _BUCKET_BATCHES))).reshape(-1, size)
     stretches = np.arange(len(batches)) // _BUCKET_BATCHES
     return batches[np.lexsort((rng.random(len(batches)), stretches))]
 
@@ -93,8 +85,7 @@ def _length_buckets(lengths: Array, size: int, rng: np.random.Generator) -> Arra
 def _trained(encoder: PairEncoder, frozen: float) -> list[nn.Parameter]:
     """Embeddings stay as they are, so that terms which training never saw remain comparable."""
     layers = max(
-        (module for module in encoder.backbone.modules() if isinstance(module, nn.ModuleList)),
-        key=len,
+        (module for module in encoder.backbone.modules() if isinstance(module, nn.ModuleList)), key=len
     )
     encoder.backbone.requires_grad_(False)
     return list(layers[round(frozen * len(layers)) :].requires_grad_(True).parameters())

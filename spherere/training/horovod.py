@@ -30,9 +30,7 @@ class _HorovodGroup(Collective):
 def _slots(hosts: Sequence[str]) -> list[SlotInfo]:
     """Each task's place. Horovod numbers ranks host by host, and Spark need not."""
     counts = [HostInfo(host, count) for host, count in Counter(hosts).items()]
-    slots = {
-        (slot.hostname, slot.local_rank): slot for slot in get_host_assignments(counts, len(hosts))
-    }
+    slots = {(slot.hostname, slot.local_rank): slot for slot in get_host_assignments(counts, len(hosts))}
     return [slots[host, hosts[:task].count(host)] for task, host in enumerate(hosts)]
 
 
@@ -50,9 +48,7 @@ def rendezvous(hosts: Sequence[str]) -> Iterator[int]:
 
 
 @contextmanager
-def horovod_group(
-    hosts: Sequence[str], task: int, port: int, interface: str
-) -> Iterator[Collective]:
+def horovod_group(hosts: Sequence[str], task: int, port: int, interface: str) -> Iterator[Collective]:
     os.environ.update(
         create_slot_env_vars(_slots(hosts)[task]),
         HOROVOD_GLOO_RENDEZVOUS_ADDR=hosts[0],

@@ -25,9 +25,7 @@ class Examples:
     subjects: Array
     objects: Array
     relations: Array
-    features: Callable[
-        [Array], tuple[Array, Array | None]
-    ]  # dense inputs, and any logits to add to
+    features: Callable[[Array], tuple[Array, Array | None]]  # dense inputs, and any logits to add to
 
 
 def train_network(
@@ -50,11 +48,7 @@ def train_network(
     def summed_loss(batch: Array) -> Tensor:
         dense, offset = examples.features(batch)
         inputs = network_inputs(
-            examples.term_vectors,
-            examples.subjects[batch],
-            examples.objects[batch],
-            dense,
-            session.device,
+            examples.term_vectors, examples.subjects[batch], examples.objects[batch], dense, session.device
         )
         scores = logits(network.weights(), inputs, settings.dropout, settings.term_dropout)[0]
         if offset is not None:
@@ -63,13 +57,9 @@ def train_network(
         return torch.nn.functional.cross_entropy(scores, targets, reduction="sum")
 
     trained = [parameter for parameter in network.parameters() if parameter.numel()]
-    optimizer = torch.optim.AdamW(
-        trained, settings.rate, weight_decay=settings.weight_decay, fused=True
-    )
+    optimizer = torch.optim.AdamW(trained, settings.rate, weight_decay=settings.weight_decay, fused=True)
     steps = int(
-        np.clip(
-            settings.epochs * len(rows) // settings.batch, settings.min_steps, settings.max_steps
-        )
+        np.clip(settings.epochs * len(rows) // settings.batch, settings.min_steps, settings.max_steps)
     )
     descent = descend(
         optimizer, shuffled_batches(rows, settings.batch, seed), summed_loss, steps, seed, session

@@ -39,9 +39,7 @@ class TrainingSession:
     def save(self, step: int, state: Mapping[str, Tensor]) -> None:
         assert self.checkpoint is not None
         tensors = {**state, "step": torch.tensor(step)}
-        self.checkpoint.write_arrays(
-            {name: value.detach().cpu().numpy() for name, value in tensors.items()}
-        )
+        self.checkpoint.write_arrays({name: value.detach().cpu().numpy() for name, value in tensors.items()})
         self._saved = time.monotonic()
 
 
@@ -49,5 +47,5 @@ def checksum(arrays: Iterable[Array]) -> str:
     """Equal on ranks whose parameters are equal."""
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]

@@ -9,13 +9,7 @@ from torch import Tensor
 from spherere.config import SkipGram
 from spherere.errors import InputError
 from spherere.method.arrays import Array, keyed_rng
-from spherere.method.skipgram import (
-    CHUNK,
-    SHARED_NEGATIVES,
-    context_weights,
-    skipgram_loss,
-    skipgram_step,
-)
+from spherere.method.skipgram import CHUNK, SHARED_NEGATIVES, context_weights, skipgram_loss, skipgram_step
 from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 
@@ -52,20 +46,16 @@ def train_skipgram(
     first_round, state = session.restore()
     if state:
         tables = state["tables"].to(device)
-    weights = context_weights(
-        chunks.shape[1], settings.window, settings.negatives, taper=settings.taper
-    ).to(device)
+    weights = context_weights(chunks.shape[1], settings.window, settings.negatives, taper=settings.taper).to(
+        device
+    )
     noise = np.cumsum(visits**0.75)
     free_visits = visits[0 if anchors is None else anchors.shape[1] :]
     batch = _batch_size(free_visits, settings.dimension, device.type)
     # Among very few pairs, each recurs within a single chunk and its negatives.
     first_rate = settings.rate * min(1, visits.sum() / visits.max() / _FEW_PAIRS)
-    rounds = max(
-        1, round(visits.sum() / chunks.shape[1] / collective.size / batch / _STEPS_PER_ROUND)
-    )
-    shares = np.array_split(
-        keyed_rng(seed, "chunks", collective.rank).permutation(len(chunks)), rounds
-    )
+    rounds = max(1, round(visits.sum() / chunks.shape[1] / collective.size / batch / _STEPS_PER_ROUND))
+    shares = np.array_split(keyed_rng(seed, "chunks", collective.rank).permutation(len(chunks)), rounds)
     agreed = tables.clone() if collective.size > 1 else tables
     vectors, contexts = tables
     losses = []
@@ -81,9 +71,7 @@ def train_skipgram(
         if len(rows):
             losses.append(skipgram_loss(scores, weights))
             if not losses[-1] < _DIVERGED * (1 + settings.negatives):
-                raise InputError(
-                    f"The skip-gram diverged at rate {settings.rate}. Lower skipgram.rate."
-                )
+                raise InputError(f"The skip-gram diverged at rate {settings.rate}. Lower skipgram.rate.")
         if collective.size > 1:
             _exchange(tables, agreed, rows, collective)
         if session.checkpoint_due():
@@ -115,12 +103,8 @@ def _batch_size(visits: Array, dimension: int, device_type: str) -> int:
 
 
 def _negatives(noise: Array, chunks: int, rng: np.random.Generator) -> Array:
-    points = (
-        np.sort(rng.random(chunks * SHARED_NEGATIVES)) * noise[-1]
-    )  # sorted searches are faster
-    return rng.permutation(np.searchsorted(noise, points, side="right")).reshape(
-        chunks, SHARED_NEGATIVES
-    )
+    points = np.sort(rng.random(chunks * SHARED_NEGATIVES)) * noise[-1]  # sorted searches are faster
+    return rng.permutation(np.searchsorted(noise, points, side="right")).reshape(chunks, SHARED_NEGATIVES)
 
 
 def _exchange(tables: Tensor, agreed: Tensor, rows: Tensor, collective: Collective) -> None:
@@ -133,6 +117,4 @@ def _exchange(tables: Tensor, agreed: Tensor, rows: Tensor, collective: Collecti
     change = tables[:, touched] - before
     collective.add_up(change)
     # Between the sum, which overshoots where ranks agree, and the mean, which wastes their work.
-    agreed[:, touched] = tables[:, touched] = (
-        before + change * touches[touched, None].float().rsqrt()
-    )
+    agreed[:, touched] = tables[:, touched] = before + change * touches[touched, None].float().rsqrt()

@@ -15,18 +15,14 @@ PATIENCE = 300
 def user_environment(**more):
     """As after activating the virtual environment."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith("PYSPARK")
-    }
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYSPARK")}
     return inherited | {"PATH": path, **more}
 
 
 @contextmanager
 def started(command, log, **options):
     with log.open("w") as stream:
-        process = psutil.Popen(
-            list(map(str, command)), stdout=stream, stderr=subprocess.STDOUT, **options
-        )
+        process = psutil.Popen(list(map(str, command)), stdout=stream, stderr=subprocess.STDOUT, **options)
     try:
         yield process
     finally:

@@ -58,16 +58,7 @@ def test_a_bad_row_deep_in_a_file_gets_one_line_and_no_stack_trace(world, tmp_pa
 
 
 def test_the_tsv_may_not_replace_an_input(command, world, tmp_path):
-    options = (
-        "--train",
-        world.train,
-        "--pairs",
-        world.test,
-        "--output",
-        tmp_path,
-        "--tsv",
-        world.test,
-    )
+    options = ("--train", world.train, "--pairs", world.test, "--output", tmp_path, "--tsv", world.test)
     assert "one of the input files" in command("run", *options, code=2)
 
 
@@ -106,14 +97,7 @@ def test_dynamic_allocation_is_refused_for_several_workers(world, tmp_path, monk
 def test_missing_java_is_named(world, tmp_path, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     done = spherere(
-        "run",
-        "--train",
-        world.train,
-        "--pairs",
-        world.test,
-        "--output",
-        tmp_path / "out",
-        *world.options(),
+        "run", "--train", world.train, "--pairs", world.test, "--output", tmp_path / "out", *world.options()
     )
     assert "Spark needs Java 17" in done.stderr
     assert "Traceback" not in done.stderr

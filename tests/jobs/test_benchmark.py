@@ -7,11 +7,7 @@ from tests.world import write_rows
 def test_tables_stand_beside_the_papers_and_resume_without_spark(
     spark, world, command, tmp_path, monkeypatch
 ):
-    for part, rows in (
-        ("train", world.train_rows),
-        ("val", world.new_rows),
-        ("test", world.test_rows),
-    ):
+    for part, rows in (("train", world.train_rows), ("val", world.new_rows), ("test", world.test_rows)):
         write_rows(tmp_path / "data/BLESS" / f"{part}.tsv", rows)
     options = (
         "--data",
@@ -34,9 +30,7 @@ def test_tables_stand_beside_the_papers_and_resume_without_spark(
     assert (
         len(
             re.findall(
-                "^walks.gamma=",
-                command("benchmark", *options, "--sweep=walks.gamma=2,8"),
-                re.MULTILINE,
+                "^walks.gamma=", command("benchmark", *options, "--sweep=walks.gamma=2,8"), re.MULTILINE
             )
         )
         == 2

@@ -97,33 +97,20 @@ def cluster(s3, tmp_path_factory):
     with started(
         [ROOT / "deploy/local-cluster.sh", port], log, env=bare | {"TMPDIR": str(log.parent)}
     ) as script:
-        wait_for(
-            lambda: log.read_text().count("Successfully registered with master") == 2, script, log
-        )
+        wait_for(lambda: log.read_text().count("Successfully registered with master") == 2, script, log)
         yield script, ("--master", f"spark://127.0.0.1:{port}", "--executor-memory=512m")
 
 
 def s3_answers(files, folder):
-    return pq.read_table(f"lexicon/{folder}/predictions", filesystem=files).drop_columns(
-        ["file", "line"]
-    )
+    return pq.read_table(f"lexicon/{folder}/predictions", filesystem=files).drop_columns(["file", "line"])
 
 
 def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, world, tmp_path):
     (script, master), (files, environment), log = cluster, s3, tmp_path / "log"
-    places = (
-        "--train=s3://lexicon/train.tsv",
-        "--pairs=s3://lexicon/test.tsv",
-        "--output=s3://lexicon/out",
-    )
+    places = ("--train=s3://lexicon/train.tsv", "--pairs=s3://lexicon/test.tsv", "--output=s3://lexicon/out")
     spark = *master, f"--conf=spark.pyspark.python={sys.executable}"
     command = submit(
-        "run",
-        *places,
-        *world.options(),
-        "--vectors=s3://lexicon/words.vec",
-        "--workers=2",
-        spark=spark,
+        "run", *places, *world.options(), "--vectors=s3://lexicon/words.vec", "--workers=2", spark=spark
     )
     with started(command, log, env=environment, cwd=tmp_path) as driver:
         wait_for(lambda: " train_prior: " in log.read_text(), driver, log)
@@ -139,16 +126,10 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, wor
     assert not any(SECRET.encode() in files.cat_file(name) for name in files.find("lexicon/out"))
 
     archive = tmp_path / "environment.tar.gz"
-    subprocess.run(
-        [ROOT / "deploy/pack-environment.sh", archive, sys.prefix], check=True, timeout=PATIENCE
-    )
+    subprocess.run([ROOT / "deploy/pack-environment.sh", archive, sys.prefix], check=True, timeout=PATIENCE)
     packed = *master, "--properties-file", ROOT / "conf/spark/standalone.conf"
     command = submit(
-        "predict",
-        "--model=s3://lexicon/out/model",
-        places[1],
-        "--output=s3://lexicon/packed",
-        spark=packed,
+        "predict", "--model=s3://lexicon/out/model", places[1], "--output=s3://lexicon/packed", spark=packed
     )
     finish([*command, "--set=job.wait_seconds=200"], log, environment)
     assert s3_answers(files, "packed") == answers(expected)

@@ -10,24 +10,14 @@ from tests.world import answers, metrics, predictions, read_rows, write_rows
 def predict(trained, command, tmp_path):
     def run(pairs, *options, output="out", model=trained / "model", code=0):
         printed = command(
-            "predict",
-            "--model",
-            model,
-            "--pairs",
-            pairs,
-            "--output",
-            tmp_path / output,
-            *options,
-            code=code,
+            "predict", "--model", model, "--pairs", pairs, "--output", tmp_path / output, *options, code=code
         )
         return printed if code else metrics(tmp_path / output)
 
     return run
 
 
-def test_predict_gives_the_answers_that_run_gave_whatever_the_blocks(
-    predict, trained, world, tmp_path
-):
+def test_predict_gives_the_answers_that_run_gave_whatever_the_blocks(predict, trained, world, tmp_path):
     predict(world.test, "--write-vectors")
     assert predictions(tmp_path / "out") == predictions(trained)
     assert (tmp_path / "out/vectors").exists()
@@ -63,10 +53,7 @@ def test_a_growing_folder_is_scored_only_where_it_changed(predict, world, tmp_pa
     grown, whole = predict(folder, "--tsv", tmp_path / "all.tsv"), predict(folder, output="whole")
     assert grown["files"] == {"scored": 2, "kept": 1, "removed": 1}
     assert answers(tmp_path / "out") == answers(tmp_path / "whole")
-    assert (grown["predicted"], grown["scores"]["f1"]) == (
-        whole["predicted"],
-        whole["scores"]["f1"],
-    )
+    assert (grown["predicted"], grown["scores"]["f1"]) == (whole["predicted"], whole["scores"]["f1"])
     assert [row[:2] for row in read_rows(tmp_path / "all.tsv")] == [
         row[:2] for name in "bcd" for row in read_rows(folder / f"{name}.tsv")
     ]
@@ -103,19 +90,11 @@ def test_other_vectors_than_the_models_are_refused(predict, world, tmp_path):
     [
         (lambda model: (model / "model.json").unlink(), "is not a model folder"),
         (lambda model: (model / "model.json").write_text("{"), "model.json cannot be read"),
-        (
-            lambda model: (model / "model.json").write_text(json.dumps({"format": 2})),
-            "has format 2",
-        ),
+        (lambda model: (model / "model.json").write_text(json.dumps({"format": 2})), "has format 2"),
         (lambda model: next(model.glob("prior-*")).unlink(), "is missing"),
-        (
-            lambda model: next(model.glob("anchors-*")).write_bytes(b"0" * 99),
-            "is not as it was saved",
-        ),
+        (lambda model: next(model.glob("anchors-*")).write_bytes(b"0" * 99), "is not as it was saved"),
     ],
 )
-def test_a_damaged_or_newer_model_gets_a_clear_error(
-    predict, trained, world, tmp_path, damage, message
-):
+def test_a_damaged_or_newer_model_gets_a_clear_error(predict, trained, world, tmp_path, damage, message):
     damage(model := shutil.copytree(trained / "model", tmp_path / "model"))
     assert message in predict(world.test, model=model, code=2)

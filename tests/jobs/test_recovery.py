@@ -43,8 +43,7 @@ def test_a_failed_write_is_an_error_that_leaves_the_last_results(copy, trained, 
     shutil.rmtree(stage)
     (stage / "00000.predictions").mkdir(parents=True)
     with pytest.raises(
-        SphereREError,
-        match=r"Stage predict_pairs failed: IsADirectoryError[^\n]*\nThe same command",
+        SphereREError, match=r"Stage predict_pairs failed: IsADirectoryError[^\n]*\nThe same command"
     ):
         world.run(copy)
     assert predictions(copy) == predictions(trained)
@@ -63,8 +62,7 @@ def test_a_killed_horovod_rank_goes_on_from_the_checkpoint(spark, world, tmp_pat
     def kill_a_rank():
         deadline = time.monotonic() + 120
         while (
-            not any(output.glob("_work/train_classifier-*/_checkpoints/0*"))
-            and time.monotonic() < deadline
+            not any(output.glob("_work/train_classifier-*/_checkpoints/0*")) and time.monotonic() < deadline
         ):
             time.sleep(0.005)
         workers = [
@@ -112,9 +110,7 @@ def test_the_driver_is_killed_in_each_stage(trained, world, tmp_path):
             others = driver.children(recursive=True)
             driver.kill()
             assert not psutil.wait_procs(others, 30)[1] or all(
-                process.status() == psutil.STATUS_ZOMBIE
-                for process in others
-                if process.is_running()
+                process.status() == psutil.STATUS_ZOMBIE for process in others if process.is_running()
             )
         assert not os.path.exists(output / "predictions")
     assert redone(world.run(output)) == []

@@ -21,9 +21,9 @@ def test_every_row_comes_back_as_it_was_spelled_and_in_order(trained, world):
     ]
     for row in table:
         assert row["confidence"] == row[f"p_{row['relation']}"]
-        assert sum(
-            row[f"p_{name}"] for name in ("coord", "false", "hyper", "mero")
-        ) == pytest.approx(1, abs=1e-4)
+        assert sum(row[f"p_{name}"] for name in ("coord", "false", "hyper", "mero")) == pytest.approx(
+            1, abs=1e-4
+        )
 
 
 def test_the_relations_are_learnt_and_scored_as_the_score_command_does(trained, world, command):
@@ -36,9 +36,7 @@ def test_the_relations_are_learnt_and_scored_as_the_score_command_does(trained, 
 
 def test_vectors_are_of_unit_length_and_group_by_relation(trained, world):
     vectors = column_vectors(pq.read_table(trained / "vectors")["vector"])
-    np.testing.assert_allclose(
-        np.linalg.norm(vectors, axis=1), np.ones(len(world.test_rows)), atol=1e-5
-    )
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), np.ones(len(world.test_rows)), atol=1e-5)
     assert metrics(trained)["retrieval"]["ap@10"] > 0.88
     # Fold-in would group pairs even from random anchors, so the skip-gram's own work is checked too.
     anchors = open_model(Location.of(trained)).parts["anchors"].read_arrays()
@@ -69,19 +67,13 @@ def test_the_order_of_the_training_rows_changes_nothing_and_the_seed_does(traine
 
 
 def test_the_paper_preset_learns_too(spark, world, tmp_path):
-    settings = {
-        "prior__folds": 1,
-        "prior__hidden": 0,
-        "classifier__min_steps": 300,
-        "walks__count": 100,
-    }
+    settings = {"prior__folds": 1, "prior__hidden": 0, "classifier__min_steps": 300, "walks__count": 100}
     assert world.run(tmp_path, preset="paper", **settings)["scores"]["f1"] > 0.6
 
 
 def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
     rows = sorted(
-        {row[:2]: row for row in world.train_rows + world.test_rows}.values(),
-        key=lambda row: row[2],
+        {row[:2]: row for row in world.train_rows + world.test_rows}.values(), key=lambda row: row[2]
     )
     pairs = write_rows(tmp_path / "sorted.tsv", rows)
     one, eight = (
@@ -97,40 +89,25 @@ def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
 def own_block_share(folder):
     files = sorted(folder.glob("_work/compute_priors-*/*.safetensors"))
     blocks = np.concatenate([Location.of(file).read_arrays()["walk_block"] for file in files])
-    return average_precision(column_vectors(pq.read_table(folder / "vectors")["vector"]), blocks)[
-        "ap@10"
-    ]
+    return average_precision(column_vectors(pq.read_table(folder / "vectors")["vector"]), blocks)["ap@10"]
 
 
 def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_path, command):
     # Without features or projections the prior knows nothing, so whatever is learnt is the encoder's.
-    blind = {
-        f"features__{name}": False for name in ("interactions", "spelling", "evidence", "votes")
-    }
+    blind = {f"features__{name}": False for name in ("interactions", "spelling", "evidence", "votes")}
     encoder = {
         "encoder__model": str(save_tiny_encoder(tmp_path / "encoder")),
         "encoder__rate": 0.005,
         "encoder__epochs": 2,
     }
     result = world.run(
-        tmp_path / "out",
-        preset="accurate",
-        workers=2,
-        prior__projection_scale=0,
-        **blind,
-        **encoder,
+        tmp_path / "out", preset="accurate", workers=2, prior__projection_scale=0, **blind, **encoder
     )
     assert result["fit"]["held_out"]["f1"] > result["fit"]["without_encoder"]["f1"] + 0.1
     assert len({rank["checksum"] for rank in result["fit"]["ranks"]["encoder"]}) == 1
     (tmp_path / "encoder").rename(tmp_path / "gone")
     command(
-        "predict",
-        "--model",
-        tmp_path / "out/model",
-        "--pairs",
-        world.test,
-        "--output",
-        tmp_path / "again",
+        "predict", "--model", tmp_path / "out/model", "--pairs", world.test, "--output", tmp_path / "again"
     )
     assert predictions(tmp_path / "again")["relation"] == predictions(tmp_path / "out")["relation"]
 
@@ -140,8 +117,6 @@ def test_a_handful_of_pairs_is_enough_to_finish(spark, world, tmp_path):
         tmp_path / "train.tsv",
         [("m0x1", "kind1", "hyper"), ("m0x1", "p0x1", "mero"), ("m0x2", "kind2", "hyper")],
     )
-    result = world.run(
-        tmp_path / "out", write_rows(tmp_path / "pairs.tsv", [("m1x3", "kind3")]), train
-    )
+    result = world.run(tmp_path / "out", write_rows(tmp_path / "pairs.tsv", [("m1x3", "kind3")]), train)
     assert result["pairs"] == 1
     assert 0 < predictions(tmp_path / "out")["confidence"][0].as_py() <= 1

@@ -22,9 +22,7 @@ def learn_both(task, exchange):
     rng, rank, size = np.random.default_rng(0), task.collective.rank, task.collective.size
     groups = np.arange(2000) % 4
     walks = rng.permutation(rng.integers(500, size=(2000, 25)) * 4 + groups[:, None])
-    learnt = train_skipgram(
-        walks[rank::size], np.bincount(walks.ravel()), SkipGram(), 0, task.training()
-    )
+    learnt = train_skipgram(walks[rank::size], np.bincount(walks.ravel()), SkipGram(), 0, task.training())
     vectors, read = np.eye(4)[groups] + 0.3 * rng.normal(size=(2000, 4)), []
 
     def features(rows):
@@ -34,19 +32,12 @@ def learn_both(task, exchange):
     every = np.arange(2000)
     examples = Examples(vectors, every, every, groups, features)
     weights, _ = train_network(
-        examples,
-        every[:1000],
-        np.zeros((4, 4, 4), np.float32),
-        Training(batch=100),
-        0,
-        task.training(),
+        examples, every[:1000], np.zeros((4, 4, 4), np.float32), Training(batch=100), 0, task.training()
     )
     guesses = log_probabilities(
         as_weights(weights), network_inputs(vectors, every, every, np.zeros((2000, 0)))
     ).argmax(axis=1)
-    listening = [
-        entry.laddr.ip for entry in psutil.Process().net_connections() if entry.status == "LISTEN"
-    ]
+    listening = [entry.laddr.ip for entry in psutil.Process().net_connections() if entry.status == "LISTEN"]
     return {
         "skipgram": [
             checksum([learnt.vectors, learnt.contexts]),

@@ -2,12 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from spherere.evaluation.scores import (
-    calibration_bins,
-    calibration_error,
-    confusion_matrix,
-    score_relations,
-)
+from spherere.evaluation.scores import calibration_bins, calibration_error, confusion_matrix, score_relations
 from spherere.method.decision import blend, choose, fit_blend, fit_margin, shift_unrelated
 from spherere.method.splits import lexical_split, random_split
 
@@ -34,18 +29,14 @@ def test_calibration_mends_overconfidence(truth):
 
 def test_fusion_ignores_an_expert_that_knows_nothing(truth):
     beliefs, labels = truth
-    assert fit_blend([beliefs, beliefs[::-1]], labels, [0.5, 0.5])[:2] == pytest.approx(
-        [1, 0], abs=0.05
-    )
+    assert fit_blend([beliefs, beliefs[::-1]], labels, [0.5, 0.5])[:2] == pytest.approx([1, 0], abs=0.05)
 
 
 def test_the_margin_lifts_f1_where_unrelated_pairs_abound(truth):
     beliefs, labels = truth
     margin = fit_margin(beliefs[:500], labels[:500], 0)
     plain, tuned = (
-        score_relations(confusion_matrix(labels, choose(beliefs, 0, m), 3), "abc", 0)[
-            "f1_without_unrelated"
-        ]
+        score_relations(confusion_matrix(labels, choose(beliefs, 0, m), 3), "abc", 0)["f1_without_unrelated"]
         for m in (0, margin)
     )
     assert tuned > plain + 0.02

@@ -9,12 +9,7 @@ from spherere.config import Features
 from spherere.method import evidence
 from spherere.method.arrays import unit
 from spherere.method.features import OBJECT, SUBJECT, Knowledge, Pairs, Terms, hide, pair_features
-from spherere.method.graph import (
-    EXAMPLES_PER_KIND,
-    MAX_PATH_COLUMNS,
-    build_graph,
-    choose_path_columns,
-)
+from spherere.method.graph import EXAMPLES_PER_KIND, MAX_PATH_COLUMNS, build_graph, choose_path_columns
 from spherere.method.neighbours import neighbourhoods
 from spherere.method.space import embed, fit_space
 from spherere.method.spelling import code_points, spelling_features
@@ -39,15 +34,11 @@ def test_counts_direct_edges_and_paths(edges):
         evidence.path_counts(graph, X, Y, columns),
     )
     for x, y, counts, between, paths in zip(X, Y, *found, strict=True):
-        assert counts.tolist() == [
-            sum((x, z, kind) in steps for z in range(TERMS)) for kind in range(KINDS)
-        ]
+        assert counts.tolist() == [sum((x, z, kind) in steps for z in range(TERMS)) for kind in range(KINDS)]
         assert between.tolist() == [(x, y, kind) in steps for kind in range(KINDS)]
         literal = np.zeros((KINDS, KINDS))
         for z, first, second in np.ndindex(TERMS, KINDS, KINDS):
-            literal[first, second] += (
-                z not in (x, y) and (x, z, first) in steps and (y, z, second) in steps
-            )
+            literal[first, second] += z not in (x, y) and (x, z, first) in steps and (y, z, second) in steps
         assert paths.tolist() == [*literal.ravel(), *literal.sum(axis=1), *literal.sum(axis=0)]
 
 
@@ -60,18 +51,14 @@ def features():
 
     def compute(edges, pair, unseen=(), **settings):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
-        terms = Terms(
-            list("abcdefghi"), every, np.where(np.isin(every, unseen), -1, every), **described
-        )
+        terms = Terms(list("abcdefghi"), every, np.where(np.isin(every, unseen), -1, every), **described)
         knowledge = Knowledge(
             graph,
             np.arange(KINDS**2, dtype=np.int32).reshape(KINDS, KINDS),
             described["vectors"],
             space.bounds,
         )
-        return pair_features(
-            knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings)
-        )
+        return pair_features(knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings))
 
     return compute
 
@@ -80,8 +67,7 @@ def features():
 def test_a_pairs_own_label_is_not_among_its_evidence(features, edges):
     others = [edge for edge in edges if edge[:2] != (0, 1)] or [(2, 3, 0)]
     np.testing.assert_array_equal(
-        features([*others, (0, 1, 1)], (0, 1), votes=False)[0],
-        features(others, (0, 1), votes=False)[0],
+        features([*others, (0, 1, 1)], (0, 1), votes=False)[0], features(others, (0, 1), votes=False)[0]
     )
 
 

@@ -17,9 +17,7 @@ def rng():
 
 
 def literal_features(projections, x, y):
-    return np.array(
-        [np.concatenate([m.T @ a - b for m in projections]) for a, b in zip(x, y, strict=True)]
-    )
+    return np.array([np.concatenate([m.T @ a - b for m in projections]) for a, b in zip(x, y, strict=True)])
 
 
 def test_partitions_add_up_to_equation_1(rng):
@@ -31,9 +29,7 @@ def test_partitions_add_up_to_equation_1(rng):
 
 def test_the_projection_maps_subjects_to_objects_and_is_not_transposed(rng):
     x, truth = rng.normal(size=(50, DIMENSION)), rng.normal(size=(DIMENSION, DIMENSION))
-    np.testing.assert_allclose(
-        x @ solve_projection(moments(x, x @ truth), 1e-6), x @ truth, atol=1e-4
-    )
+    np.testing.assert_allclose(x @ solve_projection(moments(x, x @ truth), 1e-6), x @ truth, atol=1e-4)
 
 
 def test_features_are_each_relations_residual(rng):
@@ -41,20 +37,14 @@ def test_features_are_each_relations_residual(rng):
         rng.normal(size=(RELATIONS, DIMENSION, DIMENSION)),
         rng.normal(size=(2, 6, DIMENSION)),
     )
-    np.testing.assert_allclose(
-        projection_features(projections, x, y), literal_features(projections, x, y)
-    )
+    np.testing.assert_allclose(projection_features(projections, x, y), literal_features(projections, x, y))
 
 
 def network_and_inputs(rng, **settings):
     projections = rng.normal(size=(RELATIONS, DIMENSION, DIMENSION)).astype(np.float32)
     dense = rng.normal(size=(12, 2)).astype(np.float32)
     inputs = network_inputs(rng.normal(size=(7, DIMENSION)), *rng.integers(7, size=(2, 12)), dense)
-    return (
-        projections,
-        Network(projections, dense, Training(projection_scale=1, **settings)),
-        inputs,
-    )
+    return (projections, Network(projections, dense, Training(projection_scale=1, **settings)), inputs)
 
 
 @pytest.mark.parametrize("hidden", [0, 4])
@@ -62,35 +52,23 @@ def test_the_folded_layer_has_the_values_and_gradients_of_materialised_features(
     projections, network, inputs = network_and_inputs(rng, hidden=hidden)
     x, y = inputs.vectors[inputs.subjects].numpy(), inputs.vectors[inputs.objects].numpy()
     literal = torch.tensor(literal_features(projections, x, y)) @ network.first["projection"]
-    literal = (
-        literal
-        + (inputs.dense - network.mean) / network.spread @ network.first["dense"]
-        + network.bias
-    )
+    literal = literal + (inputs.dense - network.mean) / network.spread @ network.first["dense"] + network.bias
     if hidden:
-        literal = (
-            torch.nn.functional.gelu(literal) @ network.later["weight0"][0]
-            + network.later["bias0"][0]
-        )
+        literal = torch.nn.functional.gelu(literal) @ network.later["weight0"][0] + network.later["bias0"][0]
     fast = logits(network.weights(), inputs)[0]
     torch.testing.assert_close(fast, literal)
     targets = torch.tensor(rng.integers(RELATIONS, size=12))
     gradients = [
-        torch.autograd.grad(
-            torch.nn.functional.cross_entropy(scores, targets), list(network.parameters())
-        )
+        torch.autograd.grad(torch.nn.functional.cross_entropy(scores, targets), list(network.parameters()))
         for scores in (fast, literal)
     ]
     torch.testing.assert_close(*gradients)
 
 
 def test_stacked_members_answer_as_each_alone(rng):
-    (_, first, inputs), (_, second, _) = (
-        network_and_inputs(rng, hidden=4, layers=2) for _ in range(2)
-    )
+    (_, first, inputs), (_, second, _) = (network_and_inputs(rng, hidden=4, layers=2) for _ in range(2))
     members = [
-        {name: value.detach().numpy() for name, value in one.weights().items()}
-        for one in (first, second)
+        {name: value.detach().numpy() for name, value in one.weights().items()} for one in (first, second)
     ]
     alone = torch.cat([logits(as_weights(member), inputs) for member in members])
     torch.testing.assert_close(logits(as_weights(stack_members(members)), inputs), alone)

@@ -65,12 +65,7 @@ def test_anchors_stay_frozen_and_draw_their_groups_to_them():
     walks = walks_within(groups, 25)
     anchors = np.tile(np.array([[1, -1], [-1, 1]], np.float32), (50, 1))
     learnt = train_skipgram(
-        walks,
-        np.bincount(walks.ravel()),
-        SkipGram(dimension=2),
-        0,
-        TrainingSession(),
-        (anchors, anchors),
+        walks, np.bincount(walks.ravel()), SkipGram(dimension=2), 0, TrainingSession(), (anchors, anchors)
     )
     np.testing.assert_array_equal(learnt.vectors[:100], anchors)
     np.testing.assert_array_equal(learnt.vectors.argmax(axis=1), groups)

@@ -17,9 +17,7 @@ TERMS = unit(RNG.normal(size=(6, 3)))
 SUBJECTS = np.array([0, 1, 2, 3, 4, 5, 1])
 LABELS = [0, 0, 1, 2, None, None, None]
 PRIORS = np.vstack([np.eye(3)[LABELS[:4]], RNG.dirichlet(np.ones(3), 3)])
-PAIRS = pair_set(
-    PROJECTIONS, TERMS, SUBJECTS, PRIORS, np.array([label is not None for label in LABELS])
-)
+PAIRS = pair_set(PROJECTIONS, TERMS, SUBJECTS, PRIORS, np.array([label is not None for label in LABELS]))
 COUNT, GAMMA, DRAWS = len(LABELS), 2.5, 60_000
 
 
@@ -51,10 +49,7 @@ def test_each_row_of_table_1(row):
 
 def equation_3(start, size, gamma):
     """Eq. (3), averaged over every minibatch that has any weight."""
-    chances, weights = (
-        np.zeros(COUNT),
-        np.array([table_1(start, j, gamma)[1] for j in range(COUNT)]),
-    )
+    chances, weights = (np.zeros(COUNT), np.array([table_1(start, j, gamma)[1] for j in range(COUNT)]))
     for minibatch in map(list, product(range(COUNT), repeat=size)):
         if weights[minibatch].sum():
             np.add.at(chances, minibatch, weights[minibatch] / weights[minibatch].sum())
@@ -80,12 +75,7 @@ def fit(steps, chances):
 @pytest.mark.parametrize("start", [0, 3, 4, 6])
 def test_the_minibatch_sampler_draws_equation_3(start):
     walks = minibatch_walks(
-        PAIRS,
-        candidate_boost(PAIRS, GAMMA),
-        np.full(DRAWS, start),
-        2,
-        3,
-        np.random.default_rng(start),
+        PAIRS, candidate_boost(PAIRS, GAMMA), np.full(DRAWS, start), 2, 3, np.random.default_rng(start)
     )
     assert fit(walks[:, 1], equation_3(start, 3, GAMMA)) > 0.001
     assert fit(walks[:, 1], equation_3(start, 3, 1.0)) < 1e-6
@@ -104,12 +94,8 @@ def test_the_stratified_sampler_divides_each_relation_by_its_mass(start):
 
 def test_fold_in_is_the_weighted_mean_of_the_other_anchors():
     vectors = unit(np.random.default_rng(2).normal(size=(4, 5)))
-    anchors = Anchors(
-        np.arange(4, dtype=np.uint64), np.array(LABELS[:4]), TERMS[:4], vectors, vectors
-    )
+    anchors = Anchors(np.arange(4, dtype=np.uint64), np.array(LABELS[:4]), TERMS[:4], vectors, vectors)
     new = pair_set(PROJECTIONS, TERMS, SUBJECTS[4:], PRIORS[4:], np.zeros(3, bool))
     folded = fold_in(new, np.array([9, 9, 1], np.uint64), anchors, anchor_set(anchors, PROJECTIONS))
-    literal = [
-        sum(table_1(i, j)[1] * vectors[j] for j in range(4) if (i, j) != (6, 1)) for i in (4, 5, 6)
-    ]
+    literal = [sum(table_1(i, j)[1] * vectors[j] for j in range(4) if (i, j) != (6, 1)) for i in (4, 5, 6)]
     np.testing.assert_allclose(folded, unit(np.array(literal)), atol=1e-5)

@@ -47,10 +47,7 @@ def test_a_users_file_and_another_jobs_results_are_not_replaced(output):
     ):
         pass
     publish(output, first=b"1")
-    with (
-        pytest.raises(InputError, match="holds the results of `run`"),
-        output.in_use([], "predict"),
-    ):
+    with pytest.raises(InputError, match="holds the results of `run`"), output.in_use([], "predict"):
         pass
 
 

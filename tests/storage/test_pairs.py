@@ -86,29 +86,20 @@ FORMS = {
     "quoted.tsv": delimited(ROWS, delimiter="\t", quoting=csv.QUOTE_ALL),
     "blanks.tsv": "\n" + tsv(ROWS, "\t\t\n\n\t\t\n"),
     "spaces.tsv": tsv([[f" {cell}\xa0" for cell in row] for row in ROWS]),
-    "title.csv": delimited(
-        [("Our thesaurus", "", ""), (), ("Term 1", "Term 2", "Relation type"), *ROWS]
-    ),
+    "title.csv": delimited([("Our thesaurus", "", ""), (), ("Term 1", "Term 2", "Relation type"), *ROWS]),
     "reordered.tsv": tsv(
-        [
-            ("id", "label", "Relation", "word2", "word1"),
-            *(("7", "True", *row[::-1]) for row in ROWS),
-        ]
+        [("id", "label", "Relation", "word2", "word1"), *(("7", "True", *row[::-1]) for row in ROWS)]
     ),
-    "notes.tsv": delimited(
-        [(*HEADER, "note"), *((*row, "two\nlines") for row in ROWS)], delimiter="\t"
-    ),
+    "notes.tsv": delimited([(*HEADER, "note"), *((*row, "two\nlines") for row in ROWS)], delimiter="\t"),
     "joined.tsv": tsv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
-    "objects.jsonl": "\n".join(
-        json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS
-    ).replace('"78"', "78"),
+    "objects.jsonl": "\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS).replace(
+        '"78"', "78"
+    ),
     "arrays.jsonl": "\n".join(map(json.dumps, ROWS)),
     "pairs.tsv.gz": gzip.compress(tsv(ROWS).encode()),
     "pairs.csv.bz2": bz2.compress(delimited(ROWS).encode()),
     "pairs.parquet": parquet(("head", "tail", "label"), ROWS),
-    "pairs.xlsx": workbook(
-        [("Read me",)], [("Title",), HEADER, *ROWS[:2], (78, "none", False), *ROWS[3:]]
-    ),
+    "pairs.xlsx": workbook([("Read me",)], [("Title",), HEADER, *ROWS[:2], (78, "none", False), *ROWS[3:]]),
 }
 
 
@@ -134,9 +125,7 @@ def test_the_tsv_that_jobs_write_reads_back(saved, rows):
     assert rows_of(saved(written, "any.tsv")) == rows
 
 
-@given(
-    st.binary(max_size=200), st.sampled_from([b"", b"PAR1", b"PK\x03\x04", b'{"a', b"a\tb\tc\n"])
-)
+@given(st.binary(max_size=200), st.sampled_from([b"", b"PAR1", b"PK\x03\x04", b'{"a', b"a\tb\tc\n"]))
 def test_any_bytes_are_pairs_or_a_message(saved, content, start):
     try:
         fine = all(map(all, rows_of(saved(start + content))))
@@ -174,19 +163,13 @@ def test_columns_serve_other_layouts_with_or_without_labels(saved):
         ("a,b,hyper\nsalt, coarse,b,hyper\n", "line 2: has 4 cells where 3"),
         ('a,b,hyper\n"c,d,hyper\ne,f,hyper\n', "line 2: a quoted cell is not closed"),
         (tsv([(x, relation, y) for x, y, relation in ROWS]), "--columns subject,relation,object"),
-        (
-            tsv([(f"x{at}", "mine", f"y{at}") for at in range(20)]),
-            "--columns subject,relation,object",
-        ),
+        (tsv([(f"x{at}", "mine", f"y{at}") for at in range(20)]), "--columns subject,relation,object"),
         ("1\ta\thyper\tb\n", "has 4 columns and no header"),
         ("a" * 501 + "\tb\thyper\n", "line 1: the subject is over 500 characters"),
         ("a" * 200_000, "line 1: is over 100,000 characters"),
         ('{"subject": "a", "object": "b", "relation": "c"}\n{oops\n', "line 2: is not JSON"),
         (b"a\tb\thyper\n" * 110_000 + b"caf\xe9\tb\thyper\n", "line 110001: is not utf-8 text"),
-        (
-            workbook([HEADER, (datetime.date(2020, 3, 1), "gene", "hyper")]),
-            "line 2: the subject is a date",
-        ),
+        (workbook([HEADER, (datetime.date(2020, 3, 1), "gene", "hyper")]), "line 2: the subject is a date"),
         (workbook([HEADER, *ROWS], [HEADER, *ROWS]), "Use --sheet"),
         (FORMS["pairs.parquet"][:-20], "is damaged"),
     ],
@@ -198,21 +181,11 @@ def test_bad_input_names_its_line_and_cause(saved, content, message):
 
 
 def test_folders_and_globs_are_read_in_order_without_hidden_files_or_the_output(tmp_path):
-    for name in (
-        "b.tsv",
-        "a [1].tsv",
-        "sub/c.tsv",
-        "_SUCCESS",
-        ".DS_Store",
-        "~$a.xlsx",
-        "out/d.tsv",
-    ):
+    for name in ("b.tsv", "a [1].tsv", "sub/c.tsv", "_SUCCESS", ".DS_Store", "~$a.xlsx", "out/d.tsv"):
         Location.of(tmp_path / name).write_bytes(b"x\ty\n")
 
     def names(url):
-        return [
-            file.location.name for file in list_files([str(url)], Location.of(tmp_path / "out"))
-        ]
+        return [file.location.name for file in list_files([str(url)], Location.of(tmp_path / "out"))]
 
     assert names(tmp_path) == ["a [1].tsv", "b.tsv", "c.tsv"]
     assert names(tmp_path / "*.tsv") == ["a [1].tsv", "b.tsv"]

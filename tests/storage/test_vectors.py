@@ -33,8 +33,7 @@ FORMS = {
     "fasttext.vec": "5 3\n" + BODY.replace("\n", " \n"),
     "windows.vec": ("5 3\n" + BODY + "\n").replace("\n", "\r\n").encode("utf-8-sig"),
     "glove.txt": BODY.replace("_", " ") + ". . . 0 0 1",
-    "numberbatch.txt": "6 3\n/c/fr/dog 9 9 9\n"
-    + "".join(f"/c/en/{line}\n" for line in BODY.splitlines()),
+    "numberbatch.txt": "6 3\n/c/fr/dog 9 9 9\n" + "".join(f"/c/en/{line}\n" for line in BODY.splitlines()),
     "words.vec.gz": gzip.compress(BODY.encode()),
 }
 

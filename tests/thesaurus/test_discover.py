@@ -51,15 +51,10 @@ def found(spark, world, tmp_path_factory):
     folder = tmp_path_factory.mktemp("discovery")
     write_rows(
         folder / "sheet.tsv",
-        [
-            row
-            for row in world.train_rows[:-1] + world.test_rows[:-11]
-            if row[2] in ("hyper", "mero")
-        ],
+        [row for row in world.train_rows[:-1] + world.test_rows[:-11] if row[2] in ("hyper", "mero")],
     )
     write_rows(
-        folder / "terms.txt",
-        [("unicorn",), *((f"m{at}x{kind}",) for at in (14, 15) for kind in range(14))],
+        folder / "terms.txt", [("unicorn",), *((f"m{at}x{kind}",) for at in (14, 15) for kind in range(14))]
     )
     discover(world, folder, folder / "sheet.tsv")
     return folder
@@ -86,9 +81,7 @@ def test_a_reviewed_sheet_trains_the_next_round(found, world, command, tmp_path)
     for row, decision in zip(rows, ("Accept", "reject", "coord"), strict=False):
         row[6].value = decision
     book.save(sheet)
-    accepted, rejected, corrected, unmarked = (
-        (row[1].value, row[3].value, row[2].value) for row in rows[:4]
-    )
+    accepted, rejected, corrected, unmarked = ((row[1].value, row[3].value, row[2].value) for row in rows[:4])
     write_rows(tmp_path / "terms.txt", read_rows(found / "terms.txt"))
     discover(world, tmp_path, found / "sheet.tsv", sheet)
     trained = read_rows(tmp_path / "prepared/train.tsv")
@@ -101,10 +94,7 @@ def test_a_reviewed_sheet_trains_the_next_round(found, world, command, tmp_path)
 
 @pytest.mark.parametrize("name", ["review.xlsx", "review.csv"])
 def test_terms_stay_text_in_a_spreadsheet_and_come_back_unchanged(tmp_path, name):
-    terms, file = (
-        ["=1+1", "+a", "-b", "@c", "'tis", "'=d", "007", "true", "#N/A", "ёж"],
-        tmp_path / name,
-    )
+    terms, file = (["=1+1", "+a", "-b", "@c", "'tis", "'=d", "007", "true", "#N/A", "ёж"], tmp_path / name)
     rows = [[term, term, "=rel", "x", 0.5, term, "accept"] for term in terms]
     write_review(
         [*rows, ["a", "a", "r", "b", 0.5, "", "no"], ["c", "c", "r", "d", 0.5, "", ""]],
@@ -113,10 +103,7 @@ def test_terms_stay_text_in_a_spreadsheet_and_come_back_unchanged(tmp_path, name
     )
     if name.endswith("xlsx"):
         assert {
-            cell.data_type
-            for sheet in openpyxl.load_workbook(file)
-            for row in sheet
-            for cell in row
+            cell.data_type for sheet in openpyxl.load_workbook(file) for row in sheet for cell in row
         } <= {"s", "n", "inlineStr"}
     else:
         assert not any(
@@ -134,8 +121,7 @@ def test_vectors_features_and_weights_are_exported(trained, world, command, tmp_
     loaded = KeyedVectors.load_word2vec_format(tmp_path / "pairs.vec")
     assert len(loaded) == len({row[:2] for row in world.test_rows})
     np.testing.assert_allclose(
-        loaded["|".join(world.test_rows[0][:2])],
-        pq.read_table(trained / "vectors")["vector"][0].as_py(),
+        loaded["|".join(world.test_rows[0][:2])], pq.read_table(trained / "vectors")["vector"][0].as_py()
     )
     rows = [
         ("m0x1", "kind1", "hyper"),
@@ -157,8 +143,6 @@ def test_vectors_features_and_weights_are_exported(trained, world, command, tmp_
     features, weights = (
         column_vectors(pq.read_table(tmp_path / kind)[kind]) for kind in ("features", "weights")
     )
-    assert (
-        np.linalg.norm(features.reshape(4, 4, -1), axis=2)[0].argmin() == 2
-    )  # coord, false, hyper, mero
+    assert np.linalg.norm(features.reshape(4, 4, -1), axis=2)[0].argmin() == 2  # coord, false, hyper, mero
     assert weights[0, :3].tolist() == [1, 1, 0]
     assert 1 > weights[3, 0] > weights[3, 2]

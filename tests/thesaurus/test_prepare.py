@@ -14,9 +14,7 @@ from tests.world import read_rows, write_rows
 def prepare(command, tmp_path):
     def run(rows, *options):
         sheet = write_rows(tmp_path / "sheet.tsv", rows)
-        return json.loads(
-            command("prepare", sheet, "--output", tmp_path / "out", "--json", *options)
-        )
+        return json.loads(command("prepare", sheet, "--output", tmp_path / "out", "--json", *options))
 
     return run
 
@@ -40,9 +38,7 @@ def test_duplicates_conflicts_and_class_sizes_are_reported(prepare, tmp_path):
 
 
 @pytest.mark.parametrize(("purpose", "ratio"), [("classify", 1), ("discover", 4)])
-def test_unrelated_pairs_are_added_and_none_is_a_known_relation(
-    prepare, world, tmp_path, purpose, ratio
-):
+def test_unrelated_pairs_are_added_and_none_is_a_known_relation(prepare, world, tmp_path, purpose, ratio):
     related = sorted({row for row in world.train_rows if row[2] != "false"})
     summary = prepare(related, "--for", purpose, *world.options())
     added = {row[:2] for row in read_rows(tmp_path / "out/train.tsv") if row[2] == "unrelated"}
@@ -57,9 +53,7 @@ def test_an_ancestor_is_not_called_unrelated(prepare, tmp_path):
         (f"middle{at}", "top", "isa") for at in range(3)
     ]
     prepare(chain, "--for=classify", "--ratio=5")
-    assert not [
-        row for row in read_rows(tmp_path / "out/train.tsv") if row[1:] == ("top", "unrelated")
-    ]
+    assert not [row for row in read_rows(tmp_path / "out/train.tsv") if row[1:] == ("top", "unrelated")]
 
 
 def test_a_lexical_split_shares_no_term(prepare, world, tmp_path):

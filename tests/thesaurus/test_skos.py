@@ -26,11 +26,7 @@ def export(command, tmp_path):
             concept: "/".join(
                 sorted(
                     map(
-                        str,
-                        [
-                            *graph.objects(concept, SKOS.prefLabel),
-                            *graph.objects(concept, SKOS.altLabel),
-                        ],
+                        str, [*graph.objects(concept, SKOS.prefLabel), *graph.objects(concept, SKOS.altLabel)]
                     )
                 )
             )
@@ -57,19 +53,13 @@ def test_the_hierarchy_has_no_cycle_and_no_implied_link(links):
     assert nx.is_directed_acyclic_graph(scheme.broader)
     assert set(nx.transitive_reduction(scheme.broader).edges) == set(scheme.broader.edges)
     assert not any(
-        nx.has_path(scheme.broader, x, y) or nx.has_path(scheme.broader, y, x)
-        for x, y, _ in scheme.other
+        nx.has_path(scheme.broader, x, y) or nx.has_path(scheme.broader, y, x) for x, y, _ in scheme.other
     )
 
 
 def test_synonyms_are_not_chained_through_an_ambiguous_term(export):
     synonyms = [("bus", "coach"), ("coach", "stroller"), ("car", "auto"), ("car", "motorcar")]
-    parents = [
-        ("bus", "vehicle"),
-        ("stroller", "cart"),
-        ("auto", "vehicle"),
-        ("motorcar", "vehicle"),
-    ]
+    parents = [("bus", "vehicle"), ("stroller", "cart"), ("auto", "vehicle"), ("motorcar", "vehicle")]
     concepts, links = export(
         [(*pair, "synonym") for pair in synonyms] + [(*pair, "hypernym") for pair in parents]
     )

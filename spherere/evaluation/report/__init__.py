@@ -11,20 +11,11 @@ from spherere.storage.location import Location
 from spherere.storage.model import ModelFiles
 
 
-def write_report(
-    metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, file: Location
-) -> None:
+def write_report(metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, file: Location) -> None:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__, ""),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=jinja2.PackageLoader(__name__, ""), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {
-        "count": "{:,}".format,
-        "score": "{:.3f}".format,
-        "percent": "{:.1%}".format,
-    }
+    environment.filters |= {"count": "{:,}".format, "score": "{:.3f}".format, "percent": "{:.1%}".format}
     fit, scores = metrics.get("fit", {}), metrics.get("scores")
     page = environment.get_template("page.html").render(
         version=__version__,
@@ -40,9 +31,7 @@ def write_report(
         errors=contents.confident_errors(sample, model),
         doubtful=contents.doubtful_labels(model),
         losses={
-            name: charts.curve(losses)
-            for name, losses in fit.get("losses", {}).items()
-            if len(losses) > 1
+            name: charts.curve(losses) for name, losses in fit.get("losses", {}).items() if len(losses) > 1
         },
     )
     file.write_bytes(page.encode())

@@ -20,10 +20,7 @@ class Chart:
 
 def colours(count: int) -> list[str]:
     """Past the first few, hues step by the golden angle so that neighbours in the list differ."""
-    more = [
-        f"hsl({at * 137.5 % 360:.0f} {55 + at % 2 * 25}% {34 + at % 3 * 13}%)"
-        for at in range(count)
-    ]
+    more = [f"hsl({at * 137.5 % 360:.0f} {55 + at % 2 * 25}% {34 + at % 3 * 13}%)" for at in range(count)]
     return [*_COLOURS, *more][:count]
 
 

@@ -25,9 +25,7 @@ def confusion(scores: dict[str, Any]) -> dict[str, Any]:
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     return {
         "names": [names[at] for at in shown],
-        "rows": [
-            [(int(matrix[gold, at]), float(shares[gold, at])) for at in shown] for gold in shown
-        ],
+        "rows": [[(int(matrix[gold, at]), float(shares[gold, at])) for at in shown] for gold in shown],
         "left_out": len(names) - len(shown),
     }
 
@@ -52,14 +50,11 @@ def thresholds(sample: pa.Table) -> dict[str, Any]:
 
     fine = [
         row(threshold)
-        for threshold in np.unique(
-            np.quantile(confidence, np.linspace(0, 0.98, 50), method="lower")
-        )
+        for threshold in np.unique(np.quantile(confidence, np.linspace(0, 0.98, 50), method="lower"))
     ]
     cuts, coverage, precision = (np.array(column) for column in zip(*fine, strict=True))
     tips = [
-        f"confidence ≥ {cut:.3f}: {share:.0%} of pairs"
-        + (f", precision {value:.3f}" if len(scored) else "")
+        f"confidence ≥ {cut:.3f}: {share:.0%} of pairs" + (f", precision {value:.3f}" if len(scored) else "")
         for cut, share, value in fine
     ]
     values = precision if len(scored) else cuts
@@ -104,19 +99,14 @@ def sphere_map(sample: pa.Table, model: ModelFiles) -> list[dict[str, Any]]:
         ]
     )
     layout = TSNE(
-        perplexity=min(30, (len(vectors) - 1) / 3),
-        max_iter=400,
-        angle=0.8,
-        init="random",
-        random_state=0,
+        perplexity=min(30, (len(vectors) - 1) / 3), max_iter=400, angle=0.8, init="random", random_state=0
     )
     places = layout.fit_transform(vectors)
     places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
     described = zip(
         texts[subjects] + others["subject"].to_pylist(),
         texts[objects] + others["object"].to_pylist(),
-        [model.relations[number] for number in known["relations"][rows]]
-        + others["relation"].to_pylist(),
+        [model.relations[number] for number in known["relations"][rows]] + others["relation"].to_pylist(),
         places.tolist(),
         strict=True,
     )
@@ -138,13 +128,7 @@ def confident_errors(sample: pa.Table, model: ModelFiles) -> list[tuple[str, str
     wrong = sample.filter(~_right(sample) & (sample["gold"].to_numpy() >= 0))
     worst = wrong.sort_by([("confidence", "descending")]).slice(0, _LISTED).to_pylist()
     return [
-        (
-            row["subject"],
-            row["object"],
-            model.relations[row["gold"]],
-            row["relation"],
-            row["confidence"],
-        )
+        (row["subject"], row["object"], model.relations[row["gold"]], row["relation"], row["confidence"])
         for row in worst
     ]
 
@@ -154,9 +138,7 @@ def doubtful_labels(model: ModelFiles) -> list[tuple[str, str, str, str, float]]
     known = model.parts["pairs"].read_arrays()
     texts, believed = Texts(known), known["log_prior"].argmax(axis=1)
     rows = np.flatnonzero(believed != known["relations"])
-    rows = rows[
-        np.argsort(known["log_prior"][rows, known["relations"][rows]], kind="stable")[:_LISTED]
-    ]
+    rows = rows[np.argsort(known["log_prior"][rows, known["relations"][rows]], kind="stable")[:_LISTED]]
     return [
         (
             texts[known["subjects"][row]],

@@ -48,7 +48,7 @@ def predict_pairs(
 ) -> None:
     block, arrays = collection.block(task.block), collection.arrays(task.block)
     file, _ = collection.blocks[task.block]
-    placed = walked and placed_block(task.block, walked.priors, walked.vectors)
+    placed = placed_block(task.block, walked.priors, walked.vectors) if walked else None
     answers = Predictor(model, task.device, task.job.memory_mb).answer(block, placed)
     rows = pa.table({
         "file": pa.repeat(files[file], len(block)),
@@ -105,9 +105,7 @@ def count_changes(
             break
         before = read_parquet(parts[number], waiting.column_names)
         rows = pc.index_in(pairs(waiting), pairs(before))
-        moves = pa.table(
-            {"old": before["relation"].take(rows), "new": waiting["relation"]}
-        ).drop_null()
+        moves = pa.table({"old": before["relation"].take(rows), "new": waiting["relation"]}).drop_null()
         counts = moves.group_by(["old", "new"]).aggregate([([], "count_all")]).to_pylist()
         changed += sum(
             move["count_all"] for move in counts if label_key(move["old"]) != label_key(move["new"])

@@ -22,17 +22,10 @@ def run_baseline(
     test = np.concatenate(
         [block.table_rows[np.stack([block.subjects, block.objects], axis=1)] for block in blocks]
     )
-    gold = Labels(model.relations, model.unrelated).numbers(
-        pa.chunked_array(map(collection.gold, numbers))
-    )
+    gold = Labels(model.relations, model.unrelated).numbers(pa.chunked_array(map(collection.gold, numbers)))
     edges = labelled.edges(labelled.training)
     problem = Problem(
-        unit(collection.table.column("vectors")),
-        edges[:, :2],
-        edges[:, 2],
-        test,
-        model.unrelated,
-        seed,
+        unit(collection.table.column("vectors")), edges[:, :2], edges[:, 2], test, model.unrelated, seed
     )
     predicted = BASELINES[name](problem)
     return score_relations(

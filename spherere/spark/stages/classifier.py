@@ -21,10 +21,7 @@ from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, pack
 from spherere.training.network import Examples, train_network
 
-_FUSION_START = (
-    0.45,
-    0.7,
-)  # the classifier's weight and the encoder's, before held-out pairs speak
+_FUSION_START = (0.45, 0.7)  # the classifier's weight and the encoder's, before held-out pairs speak
 
 
 @dataclass(frozen=True)
@@ -105,15 +102,9 @@ def fit_decision(
     stats: Stats = {}
 
     def scores(log_probabilities: Array, margin: float = 0) -> Stats:
-        confusion = confusion_matrix(
-            gold, choose(log_probabilities, unrelated, margin), len(relations)
-        )
+        confusion = confusion_matrix(gold, choose(log_probabilities, unrelated, margin), len(relations))
         loss = -float(log_probabilities[np.arange(len(gold)), gold].mean()) if len(gold) else 0
-        return {
-            "pairs": len(gold),
-            "log_loss": loss,
-            **score_relations(confusion, relations, unrelated),
-        }
+        return {"pairs": len(gold), "log_loss": loss, **score_relations(confusion, relations, unrelated)}
 
     if opinions is not None:
         stats["without_encoder"] = scores(beliefs)

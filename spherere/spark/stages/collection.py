@@ -41,9 +41,7 @@ class Collection:
     def block(self, number: int) -> Block:
         arrays = self.arrays(number)
         rows = table_rows(self.lexicon.arrays["keys"], self._new_keys, arrays["keys"])
-        return Block(
-            self.table, rows, Texts(arrays), arrays["keys"], arrays["subjects"], arrays["objects"]
-        )
+        return Block(self.table, rows, Texts(arrays), arrays["keys"], arrays["subjects"], arrays["objects"])
 
     def gold(self, number: int) -> pa.Array:
         """The file's own labels, null where it has none. Only scoring reads them."""
@@ -96,9 +94,7 @@ def find_new_terms(
             seen = np.insert(seen, np.searchsorted(seen, keys[-1]), keys[-1])
     all_keys = np.concatenate(keys)
     order = np.argsort(all_keys)
-    task.output.write_arrays(
-        {"keys": all_keys[order], **pack("texts", pa.concat_arrays(texts).take(order))}
-    )
+    task.output.write_arrays({"keys": all_keys[order], **pack("texts", pa.concat_arrays(texts).take(order))})
     return {"terms": len(order), "known": int(used[:-1].sum())}
 
 

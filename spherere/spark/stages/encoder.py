@@ -37,9 +37,9 @@ def ask_encoder(
     task: Task, labelled: Labelled, calibration: Location, encoder: Location, settings: Encoder
 ) -> Stats:
     held = calibration.read_arrays()
-    rows = np.array_split(
-        held["rows"][unsure_rows(held["beliefs"], settings.sure_above)], task.blocks
-    )[task.block]
+    rows = np.array_split(held["rows"][unsure_rows(held["beliefs"], settings.sure_above)], task.blocks)[
+        task.block
+    ]
     opinions = load_encoder(encoder, settings.template, task.device).log_probabilities(
         [labelled.texts(row) for row in rows]
     )

@@ -66,9 +66,7 @@ class Labelled:
 
     def block(self, table: Shards) -> Block:
         keys = self["keys"]
-        return Block(
-            table, np.arange(len(keys)), self._texts, keys, self["subjects"], self["objects"]
-        )
+        return Block(table, np.arange(len(keys)), self._texts, keys, self["subjects"], self["objects"])
 
 
 def read_labelled(
@@ -83,9 +81,7 @@ def read_labelled(
     table = read_files(train, settings, labelled=True)
     labels = find_labels(table, unrelated, settings)
     require_two_classes(table, labels)
-    checks: pa.Table | None = (
-        read_files(validation, settings, labelled=True) if validation else None
-    )
+    checks: pa.Table | None = read_files(validation, settings, labelled=True) if validation else None
     arrays, stats = encode_labelled(table, checks, labels, held_out, seed, settings.strip_suffix)
     task.output.write_arrays(arrays)
     return {**stats, "relations": labels.relations, "unrelated": labels.unrelated}
@@ -105,9 +101,7 @@ def raw_vectors(
 
 def embed_terms(task: Task, vocabulary: Location, sources: Sequence[Source]) -> Stats:
     keys, vectors, stats = raw_vectors(task, vocabulary.read_arrays(), sources)
-    task.output.write_arrays(
-        {"keys": keys, **{f"source{at}": raw for at, raw in enumerate(vectors)}}
-    )
+    task.output.write_arrays({"keys": keys, **{f"source{at}": raw for at, raw in enumerate(vectors)}})
     return stats
 
 
@@ -129,9 +123,7 @@ def index_graph(task: Task, labelled: Labelled, raw: Sequence[Location], space: 
     graph = build_graph(labelled.edges(labelled.training), len(keys), labelled.relations)
     # Terms are compared with the best connected ones, which have the most to tell.
     degrees = np.diff(graph.edge_starts) * vectors.any(axis=1)
-    best = np.argsort(-degrees, kind="stable")[
-        : min(max(np.count_nonzero(degrees), 1), MAX_REFERENCE_TERMS)
-    ]
+    best = np.argsort(-degrees, kind="stable")[: min(max(np.count_nonzero(degrees), 1), MAX_REFERENCE_TERMS)]
     task.output.write_arrays({
         **graph._asdict(),
         "keys": keys,

@@ -40,9 +40,7 @@ class BlockWalks:
         kept: Array | None = None,
     ) -> Array:
         """`kept` has a zero row for each pair whose vector is not known yet."""
-        vectors = (
-            np.zeros((len(keys), self.skipgram.dimension), np.float32) if kept is None else kept
-        )
+        vectors = np.zeros((len(keys), self.skipgram.dimension), np.float32) if kept is None else kept
         if self.joint:
             joint = self.joint.read_arrays()
             places = np.where(vectors.any(axis=1), -1, find(joint["keys"], keys))
@@ -80,16 +78,12 @@ def place_labelled(
         size = batch_size(task.job.memory_mb, *frame.projections.shape[:2])
         vectors = np.empty((len(rows), frame.anchors.vectors.shape[1]), np.float32)
         for part in np.array_split(np.argsort(subjects, kind="stable"), -(-len(rows) // size)):
-            vectors[part] = frame.fold_in(
-                term_vectors, subjects[part], probabilities[part], keys[part]
-            )
+            vectors[part] = frame.fold_in(term_vectors, subjects[part], probabilities[part], keys[part])
     else:
         kept = np.zeros((len(rows), by_walks.skipgram.dimension), np.float32)
         if by_walks.joint:
             joint, training = by_walks.joint.read_arrays(), labelled["folds"][rows] < FOLDS
-            probabilities[training] = one_hot(
-                labelled["relations"][rows[training]], labelled.relations
-            )
+            probabilities[training] = one_hot(labelled["relations"][rows[training]], labelled.relations)
             places = find(joint["labelled_rows"], rows)
             kept[places >= 0] = joint["labelled_vectors"][places[places >= 0]]
         vectors = by_walks.vectors(task, frame, keys, term_vectors[subjects], probabilities, kept)
@@ -115,11 +109,7 @@ def compute_priors(task: Task, collection: Collection, model: ModelFiles) -> Non
 
 
 def walk_blocks(
-    task: Task,
-    collection: Collection,
-    priors: Sequence[Location],
-    frame: Frame,
-    by_walks: BlockWalks,
+    task: Task, collection: Collection, priors: Sequence[Location], frame: Frame, by_walks: BlockWalks
 ) -> None:
     """Walks and skip-gram over the distinct pairs that hash to this block."""
     parts = []
@@ -133,9 +123,7 @@ def walk_blocks(
     task.output.write_arrays(
         {
             "keys": keys,
-            "vectors": by_walks.vectors(
-                task, frame, keys, subject_vectors, np.exp(log_prior[rows])
-            ),
+            "vectors": by_walks.vectors(task, frame, keys, subject_vectors, np.exp(log_prior[rows])),
         }
     )
 

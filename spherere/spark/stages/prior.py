@@ -8,23 +8,9 @@ from spherere.config import Features, Prior
 from spherere.inference.lexicon import Lexicon, batch_size
 from spherere.inference.prior import EXPERTS, PriorNetworks, expert_columns, route
 from spherere.method.arrays import Array, keyed_rng, scramble, unit, with_prefix
-from spherere.method.features import (
-    BOTH,
-    NEITHER,
-    OBJECT,
-    SUBJECT,
-    hidden_terms,
-    hide,
-    pair_features,
-)
+from spherere.method.features import BOTH, NEITHER, OBJECT, SUBJECT, hidden_terms, hide, pair_features
 from spherere.method.graph import build_graph
-from spherere.method.network import (
-    as_weights,
-    log_probabilities,
-    network_inputs,
-    stack_members,
-    to_float32,
-)
+from spherere.method.network import as_weights, log_probabilities, network_inputs, stack_members, to_float32
 from spherere.method.projection import moments, solve_projection
 from spherere.spark.runner import Stats
 from spherere.spark.stages.labelled import Labelled
@@ -47,10 +33,7 @@ def sum_moments(
     relation, start = partitions[task.block]
     rows = labelled.training
     rows = rows[labelled["relations"][rows] == relation][start : start + PARTITION_PAIRS]
-    x, y = (
-        unit(lexicon.arrays["node_vectors"][labelled[side][rows]])
-        for side in ("subjects", "objects")
-    )
+    x, y = (unit(lexicon.arrays["node_vectors"][labelled[side][rows]]) for side in ("subjects", "objects"))
     task.output.write_arrays({"moments": moments(x, y), "relation": np.array(relation)})
 
 
@@ -125,20 +108,14 @@ def train_prior(
         )
 
     def visible(rows: Array, share: float) -> tuple[Array, Array]:
-        dense = to_float32(
-            expert_columns(features.take(rows, ["features"])["features"], needs, expert)
-        )
+        dense = to_float32(expert_columns(features.take(rows, ["features"])["features"], needs, expert))
         if EXPERTS[expert] != "one_unseen":
             return dense, np.full(len(rows), BOTH if expert else NEITHER, np.uint8)
         # Keyed on the batch, so that a resumed run hides the same terms.
         hidden = hidden_terms(len(rows), share, keyed_rng(seed, "hide", fold, *rows[:4].tolist()))
         return hide(dense, needs, hidden), hidden
 
-    vectors, subjects, objects = (
-        lexicon.arrays["node_vectors"],
-        labelled["subjects"],
-        labelled["objects"],
-    )
+    vectors, subjects, objects = (lexicon.arrays["node_vectors"], labelled["subjects"], labelled["objects"])
     weights, stats = train_network(
         Examples(
             vectors,
@@ -186,9 +163,7 @@ def gather_prior(
     outputs = [file.read_arrays() for file in members]
     prior = {"relations": np.array(labelled.relations), "needs": features.shard(0)["needs"]}
     for expert, start in zip(EXPERTS, range(0, len(outputs), folds), strict=False):
-        stack = stack_members(
-            [with_prefix(output, "network.") for output in outputs[start : start + folds]]
-        )
+        stack = stack_members([with_prefix(output, "network.") for output in outputs[start : start + folds]])
         prior |= {f"{expert}.{name}": array for name, array in stack.items()}
     (task.folder / "prior.safetensors").write_arrays(prior)
 
@@ -227,6 +202,5 @@ def _familiarity(labelled: Labelled) -> Array:
         np.bitwise_or.at(folds[side], terms[rows], own_fold[rows])
     elsewhere = [folds[:, terms] & ~own_fold > 0 for terms in ends]
     return np.stack(
-        [found.any(axis=0).astype(np.int8) + found[side] for side, found in enumerate(elsewhere)],
-        axis=1,
+        [found.any(axis=0).astype(np.int8) + found[side] for side, found in enumerate(elsewhere)], axis=1
     )

@@ -26,20 +26,22 @@ from spherere.training.skipgram import train_skipgram
 _OVERSAMPLING = 3  # candidates per place in the sample, among which to find the small relations
 
 
-def sample_candidates(
-    task: Task, collection: Collection, model: ModelFiles, size: int, seed: int
-) -> None:
+def sample_candidates(task: Task, collection: Collection, model: ModelFiles, size: int, seed: int) -> None:
     """A block's share of the unlabelled candidates, chosen by a hash of the pair, with their priors."""
     block = collection.block(task.block)
     keys, rows = np.unique(block.pair_keys, return_index=True)
     chosen = scramble(keys, seed) / 2.0**64 <= _OVERSAMPLING * size / 2 / collection.pairs
     keys, rows = keys[chosen], rows[chosen]
-    task.output.write_arrays({
-        "keys": keys,
-        "subject_keys": block.keys[block.subjects[rows]],
-        "subject_vectors": block.subject_vectors(rows),
-        "probabilities": np.exp(Predictor(model, task.device, task.job.memory_mb).block_log_prior(block, rows)),
-    })  # fmt: skip
+    task.output.write_arrays(
+        {
+            "keys": keys,
+            "subject_keys": block.keys[block.subjects[rows]],
+            "subject_vectors": block.subject_vectors(rows),
+            "probabilities": np.exp(
+                Predictor(model, task.device, task.job.memory_mb).block_log_prior(block, rows)
+            ),
+        }
+    )
 
 
 def gather_sample(
@@ -67,28 +69,19 @@ def gather_sample(
         }
 
     checks = of_labelled(validation, np.exp(priors.read_arrays()["log_prior"][validation]))
-    unlabelled = {
-        name: np.concatenate([column, checks[name]]) for name, column in unlabelled.items()
-    }
+    unlabelled = {name: np.concatenate([column, checks[name]]) for name, column in unlabelled.items()}
     _, distinct = np.unique(unlabelled["keys"], return_index=True)
     room = max(size // 2, size - len(training))
     others = distinct[
         _stratified(
-            unlabelled["probabilities"][distinct].argmax(axis=1),
-            unlabelled["keys"][distinct],
-            room,
-            seed,
+            unlabelled["probabilities"][distinct].argmax(axis=1), unlabelled["keys"][distinct], room, seed
         )
     ]
     room = max(size - len(others), labelled.relations)
-    rows = training[
-        _stratified(labelled["relations"][training], labelled["pair_keys"][training], room, seed)
-    ]
+    rows = training[_stratified(labelled["relations"][training], labelled["pair_keys"][training], room, seed)]
     known = of_labelled(rows, one_hot(labelled["relations"][rows], labelled.relations))
     sample = {name: np.concatenate([known[name], unlabelled[name][others]]) for name in known}
-    _, first, subjects = np.unique(
-        sample.pop("subject_keys"), return_index=True, return_inverse=True
-    )
+    _, first, subjects = np.unique(sample.pop("subject_keys"), return_index=True, return_inverse=True)
     sample |= {
         "subject_vectors": sample["subject_vectors"][first],
         "subjects": subjects,
@@ -100,14 +93,10 @@ def gather_sample(
 
 def _stratified(relations: Array, keys: Array, size: int, seed: int) -> Array:
     """Up to `size` rows in their order, taking a pair of each relation in turn."""
-    return np.sort(
-        np.argsort(rank_in_group(relations, scramble(keys, seed + 1)), kind="stable")[:size]
-    )
+    return np.sort(np.argsort(rank_in_group(relations, scramble(keys, seed + 1)), kind="stable")[:size])
 
 
-def sample_walks(
-    task: Task, sample: Location, projections: Location, settings: Walks, seed: int
-) -> Stats:
+def sample_walks(task: Task, sample: Location, projections: Location, settings: Walks, seed: int) -> Stats:
     """This block's share of the walks. Table 1's weights are drawn from, never stored."""
     arrays = sample.read_arrays()
     pairs = pair_set(
@@ -117,15 +106,9 @@ def sample_walks(
         arrays["probabilities"],
         arrays["labelled"],
     )
-    starts = walk_starts(len(pairs.subjects), settings, keyed_rng(seed, "starts"))[
-        task.block :: task.blocks
-    ]
+    starts = walk_starts(len(pairs.subjects), settings, keyed_rng(seed, "starts"))[task.block :: task.blocks]
     walks = draw_walks(
-        pairs,
-        candidate_boost(pairs, settings.gamma),
-        starts,
-        settings,
-        keyed_rng(seed, "walks", task.block),
+        pairs, candidate_boost(pairs, settings.gamma), starts, settings, keyed_rng(seed, "walks", task.block)
     )
     task.output.write_arrays(
         {"walks": walks, "visits": np.bincount(walks.ravel(), minlength=len(pairs.subjects))}
@@ -147,20 +130,18 @@ def learn_vectors(
         rows = choose_anchors(relations, arrays["labelled"], visits, anchors)
         subjects = arrays["subject_vectors"][arrays["subjects"][rows]]
         chosen = Anchors(
-            arrays["keys"][rows],
-            relations[rows],
-            subjects,
-            learnt.vectors[rows],
-            learnt.contexts[rows],
+            arrays["keys"][rows], relations[rows], subjects, learnt.vectors[rows], learnt.contexts[rows]
         )
         (task.folder / "anchors.safetensors").write_arrays(chosen._asdict())
         count = len(arrays["labelled_rows"])
-        (task.folder / "joint.safetensors").write_arrays({
-            "labelled_rows": arrays["labelled_rows"],
-            "labelled_vectors": learnt.vectors[:count],
-            "keys": arrays["keys"][count:],
-            "vectors": learnt.vectors[count:],
-        })  # fmt: skip
+        (task.folder / "joint.safetensors").write_arrays(
+            {
+                "labelled_rows": arrays["labelled_rows"],
+                "labelled_vectors": learnt.vectors[:count],
+                "keys": arrays["keys"][count:],
+                "vectors": learnt.vectors[count:],
+            }
+        )
     return {
         "losses": learnt.losses,
         "rows_read": len(own),

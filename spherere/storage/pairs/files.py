@@ -39,9 +39,7 @@ def _expand(location: Location, outside: Location | None) -> list[PairFile]:
         for folder in [name for name, info in found.items() if info["type"] == "directory"]:
             found |= filesystem.find(folder, detail=True)
     elif filesystem.exists(path):
-        raise InputError(
-            f"{location}: is a pipe or a device. Spark's tasks need a file: save it first."
-        )
+        raise InputError(f"{location}: is a pipe or a device. Spark's tasks need a file: save it first.")
     else:
         raise InputError(f"{location}: no such file or folder.")
     prefix = location.url.removesuffix(path)

@@ -20,17 +20,7 @@ from spherere.storage.pairs.layout import HEAD_ROWS, Row, column_roles
 
 MAX_LINE = 100_000
 _SNIFF_BYTES = 2**20
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-)
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "gb18030", "cp932")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")
 _SPACE_AFTER_QUOTE = re.compile(r'(?<!")" +(?=[,;|]|$)')
@@ -94,8 +84,7 @@ def _usual_width(head: list[str], delimiter: str) -> tuple[float, int]:
     )
     widths = Counter(line.count(delimiter) + 1 for line in text.split("\n") if line.strip())
     return max(
-        ((rows / widths.total(), width) for width, rows in widths.items() if width > 1),
-        default=(0, 1),
+        ((rows / widths.total(), width) for width, rows in widths.items() if width > 1), default=(0, 1)
     )
 
 
@@ -174,10 +163,7 @@ def _json_rows(location: Location, lines: Iterable[str]) -> Iterator[Row]:
 
 
 def workbook_rows(
-    location: Location,
-    stream: IO[bytes],
-    sheet: str | None,
-    is_header: Callable[[list[str]], object],
+    location: Location, stream: IO[bytes], sheet: str | None, is_header: Callable[[list[str]], object]
 ) -> Iterator[Row]:
     import openpyxl  # slow to import, and most runs read no workbook
 
@@ -190,18 +176,12 @@ def workbook_rows(
 
     if sheet is None:
         visible = [page.title for page in workbook.worksheets if page.sheet_state == "visible"]
-        heads = {
-            name: [row for _, row in itertools.islice(rows(name), HEAD_ROWS)] for name in visible
-        }
+        heads = {name: [row for _, row in itertools.islice(rows(name), HEAD_ROWS)] for name in visible}
         headed = [name for name, head in heads.items() if any(map(is_header, head))]
-        tables = [
-            name for name, head in heads.items() if any(sum(map(bool, row)) > 1 for row in head)
-        ]
+        tables = [name for name, head in heads.items() if any(sum(map(bool, row)) > 1 for row in head)]
         choices = headed or tables or visible[:1]
         if len(choices) > 1:
-            raise InputError(
-                f"{location}: sheets {choices} could each hold the pairs. Use --sheet."
-            )
+            raise InputError(f"{location}: sheets {choices} could each hold the pairs. Use --sheet.")
         sheet = choices[0]
     elif sheet not in workbook.sheetnames:
         raise InputError(f"{location}: has no sheet {sheet!r}, only {workbook.sheetnames}.")

@@ -64,9 +64,7 @@ def filled_width(cells: Sequence[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def find_layout(
-    location: object, head: list[Row], settings: Input, *, named: bool = False
-) -> Layout:
+def find_layout(location: object, head: list[Row], settings: Input, *, named: bool = False) -> Layout:
     """Read the layout off a file's first filled rows. With `named`, the first row is a header."""
     header = 0 if named else _header_row(head, settings)
     first_row = 0 if header is None else header + 1
@@ -77,10 +75,7 @@ def find_layout(
         roles, width = column_roles(names), filled_width(names)
         own_names = {"subject", "object"} <= set(map(_plain, names))
         if roles and (own_names or not settings.columns):
-            if (
-                "relation" not in roles
-                and len(rest := _filled_columns([names]) - {*roles.values()}) == 1
-            ):
+            if "relation" not in roles and len(rest := _filled_columns([names]) - {*roles.values()}) == 1:
                 column = rest.pop()
                 if _looks_like_relations([cells[column] for cells in body if column < len(cells)]):
                     roles["relation"] = column
@@ -118,15 +113,11 @@ def _header_row(head: list[Row], settings: Input) -> int | None:
         under_title = filled[place] > max(filled[:place], default=1)
         below = {(at, cell) for later in rows[place + 1 :] for at, cell in enumerate(later)}
         others = [(at, cell) for at, cell in enumerate(cells) if at not in roles.values() and cell]
-        is_data = any(
-            other in below or _RELATION_WORDS.fullmatch(_plain(other[1])) for other in others
-        )
+        is_data = any(other in below or _RELATION_WORDS.fullmatch(_plain(other[1])) for other in others)
         if roles and ("relation" in roles or (under_title and not is_data)):
             return place
         last = filled_width(cells) - 1
-        names_relation = (
-            last == 2 and _plain(cells[2]) in _RELATION_NAMES and (2, cells[2]) not in below
-        )
+        names_relation = last == 2 and _plain(cells[2]) in _RELATION_NAMES and (2, cells[2]) not in below
         if under_title and (names_relation or (settings.header and filled[place] >= filled[-1])):
             return place
     return 0 if settings.header else None
@@ -143,9 +134,7 @@ def _refuse_misplaced_relation(location: object, body: list[list[str]]) -> None:
     last = len({row[2] for row in rows})
     for column, layout in ((1, "subject,relation,object"), (0, "relation,subject,object")):
         cells = [row[column] for row in rows]
-        if _looks_like_relations(cells) or (
-            last > 2 * len(set(cells)) and last > max(len(rows) / 3, 5)
-        ):
+        if _looks_like_relations(cells) or (last > 2 * len(set(cells)) and last > max(len(rows) / 3, 5)):
             raise misplaced_relation(str(location), column, layout)
 
 

@@ -26,9 +26,7 @@ def as_table(pairs: Any, settings: Input, *, labelled: bool) -> pa.Table:
     """line, subject, object and relation, as `read_batches` gives them."""
     if isinstance(pairs, pa.Table | pa.RecordBatch):
         columns = named_columns(_NAME, pairs.column_names, head_cells(pairs), settings)
-        cells = {
-            role: pairs.column(at).cast(pa.string()).fill_null("") for role, at in columns.items()
-        }
+        cells = {role: pairs.column(at).cast(pa.string()).fill_null("") for role, at in columns.items()}
     elif hasattr(pairs, "iloc"):
         head = [list(map(str, row)) for row in pairs.head(50).itertuples(index=False)]
         columns = named_columns(_NAME, list(map(str, pairs.columns)), head, settings)
@@ -40,15 +38,14 @@ def as_table(pairs: Any, settings: Input, *, labelled: bool) -> pa.Table:
         rows = list(pairs)
         if wrong := [row for row in rows if isinstance(row, str | dict) or len(row) not in (2, 3)]:
             raise InputError(
-                f"{_NAME}: {wrong[0]!r} is not (subject, object) or (subject, object, relation). Pass a list of those."
+                f"{_NAME}: {wrong[0]!r} is not (subject, object) or (subject, object, relation). "
+                "Pass a list of those."
             )
         cells = {
             role: _texts(row[at] if at < len(row) else None for row in rows)
             for at, role in enumerate(("subject", "object", "relation"))
         }
-    return checked(
-        _NAME, pa.table({"line": pa.arange(1, len(cells["subject"]) + 1), **cells}), labelled
-    )
+    return checked(_NAME, pa.table({"line": pa.arange(1, len(cells["subject"]) + 1), **cells}), labelled)
 
 
 def _texts(values: Iterable[Any]) -> pa.Array:

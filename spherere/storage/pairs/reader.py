@@ -18,14 +18,7 @@ from spherere.errors import InputError
 from spherere.storage.location import Location, redact
 from spherere.storage.pairs import formats
 from spherere.storage.pairs.files import PairFile, list_files
-from spherere.storage.pairs.layout import (
-    HEAD_ROWS,
-    Layout,
-    Row,
-    column_roles,
-    filled_width,
-    find_layout,
-)
+from spherere.storage.pairs.layout import HEAD_ROWS, Layout, Row, column_roles, filled_width, find_layout
 from spherere.storage.pairs.spreadsheet import GUARD
 
 MAX_TERM = 500
@@ -113,18 +106,14 @@ def file_rows(
     if magic == b"PK\x03\x04":
         content = io.BytesIO(stream.read())
         if "xl/workbook.xml" not in zipfile.ZipFile(content).namelist():
-            raise InputError(
-                f"{location}: is an archive but no .xlsx workbook. Save it as .xlsx or CSV."
-            )
+            raise InputError(f"{location}: is an archive but no .xlsx workbook. Save it as .xlsx or CSV.")
         return formats.workbook_rows(location, content, settings.sheet, is_header)
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{location}: is an .xls or a locked workbook. Save it as plain .xlsx.")
     return formats.text_rows(location, stream, settings) if magic else iter(())
 
 
-def named_columns(
-    source: object, names: list[str], head: list[list[str]], settings: Input
-) -> dict[str, int]:
+def named_columns(source: object, names: list[str], head: list[list[str]], settings: Input) -> dict[str, int]:
     """Each role's column in a table whose columns have names."""
     rows = [(1, cells) for cells in (names, *head)]
     roles = find_layout(source, rows, settings, named=True).roles
@@ -138,16 +127,13 @@ def head_cells(table: pa.Table | pa.RecordBatch) -> list[list[str]]:
     return [list(map(formats.cell_text, row)) for row in zip(*columns, strict=True)]
 
 
-def _parquet_cells(
-    location: Location, stream: IO[bytes], settings: Input, size: int
-) -> Iterator[pa.Table]:
+def _parquet_cells(location: Location, stream: IO[bytes], settings: Input, size: int) -> Iterator[pa.Table]:
     file = pq.ParquetFile(stream)
     names, first = file.schema_arrow.names, next(file.iter_batches(HEAD_ROWS), None)
     if first is None:
         return
     wanted = {
-        role: names[at]
-        for role, at in named_columns(location, names, head_cells(first), settings).items()
+        role: names[at] for role, at in named_columns(location, names, head_cells(first), settings).items()
     }
     start = 1
     for batch in file.iter_batches(size, columns=list(wanted.values())):
@@ -156,9 +142,7 @@ def _parquet_cells(
         start += len(batch)
 
 
-def _row_cells(
-    location: Location, rows: Iterator[Row], settings: Input, size: int
-) -> Iterator[pa.Table]:
+def _row_cells(location: Location, rows: Iterator[Row], settings: Input, size: int) -> Iterator[pa.Table]:
     filled = (row for row in rows if "".join(row[1]).strip())
     head = list(itertools.islice(filled, HEAD_ROWS))
     if not head:
@@ -190,24 +174,14 @@ def _columns(location: Location, rows: Iterator[Row], layout: Layout) -> pa.Tabl
 
 
 def checked(location: object, batch: pa.Table, labelled: bool) -> pa.Table:
-    cells = {
-        name: pc.utf8_trim(batch[name], " \t\r\n\xa0\u200b\u3000")
-        for name in batch.column_names[1:]
-    }
+    cells = {name: pc.utf8_trim(batch[name], " \t\r\n\xa0\u200b\u3000") for name in batch.column_names[1:]}
     if "decision" in cells and not str(location).lower().endswith(".xlsx"):
-        cells = {
-            name: pc.replace_substring_regex(column, GUARD, r"\1") for name, column in cells.items()
-        }
+        cells = {name: pc.replace_substring_regex(column, GUARD, r"\1") for name, column in cells.items()}
     relation = cells.get("relation", pa.repeat("", len(batch)))
     if "decision" in cells and labelled:
         relation = _reviewed(relation, cells["decision"])
     table = pa.table(
-        {
-            "line": batch["line"],
-            "subject": cells["subject"],
-            "object": cells["object"],
-            "relation": relation,
-        }
+        {"line": batch["line"], "subject": cells["subject"], "object": cells["object"], "relation": relation}
     )
     if "decision" in cells and labelled:
         table = table.filter(pc.not_equal(cells["decision"], ""))
@@ -218,10 +192,7 @@ def checked(location: object, batch: pa.Table, labelled: bool) -> pa.Table:
             (pc.equal(lengths, 0), f"the row is short, it has no {role}"),
             (pc.greater(lengths, MAX_TERM), f"the {role} is over {MAX_TERM} characters long"),
             (
-                pc.and_(
-                    pc.starts_with(table[role], formats.NOT_TEXT),
-                    pc.not_equal(table[role], REJECTED),
-                ),
+                pc.and_(pc.starts_with(table[role], formats.NOT_TEXT), pc.not_equal(table[role], REJECTED)),
                 f"the {role} is a date, a list or another value that is not text",
             ),
         ):

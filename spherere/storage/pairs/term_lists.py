@@ -29,9 +29,9 @@ def read_terms(files: Sequence[PairFile], settings: Input) -> list[str]:
             lines.append(line)
             cells.append(cell)
         column = pa.array(cells, pa.string())
-        for term in checked(
-            file, pa.table({"line": lines, "subject": column, "object": column}), False
-        )["subject"].to_pylist():
+        for term in checked(file, pa.table({"line": lines, "subject": column, "object": column}), False)[
+            "subject"
+        ].to_pylist():
             terms.setdefault(normalise(term, settings.strip_suffix), term)
     return list(terms.values())
 
@@ -56,9 +56,7 @@ def _column(location: Location, settings: Input) -> Generator[tuple[int, str], N
         if rows is None:
             table = pq.read_table(stream)
             values = (list(map(cell_text, row.values())) for row in table.to_pylist())
-            rows = enumerate(
-                itertools.chain([table.column_names if table.num_columns > 1 else []], values)
-            )
+            rows = enumerate(itertools.chain([table.column_names if table.num_columns > 1 else []], values))
         filled = (row for row in rows if "".join(row[1]).strip())
         head = list(itertools.islice(filled, HEAD_ROWS))
         start, column = _place(location, head, settings)
@@ -72,13 +70,9 @@ def _column(location: Location, settings: Input) -> Generator[tuple[int, str], N
 def _place(location: Location, head: list[Row], settings: Input) -> tuple[int, int]:
     """The first row of terms, and their column."""
     wide = max((filled_width(cells) for _, cells in head), default=0) > 1
-    for row, (_, cells) in enumerate(
-        head[: 20 if wide else 1] if settings.header is not False else []
-    ):
+    for row, (_, cells) in enumerate(head[: 20 if wide else 1] if settings.header is not False else []):
         if named := [at for at, cell in enumerate(cells) if _HEADER.fullmatch(cell.strip())]:
             return row + 1, named[0]
     if wide:
-        raise InputError(
-            f"{location}: has several columns. Head the one that holds the terms with `term`."
-        )
+        raise InputError(f"{location}: has several columns. Head the one that holds the terms with `term`.")
     return int(bool(settings.header)), 0

@@ -9,11 +9,4 @@ from spherere.storage.vectors.source import (
     term_vectors,
 )
 
-__all__ = [
-    "Source",
-    "cache_folder",
-    "copy_source",
-    "model_sources",
-    "resolve_sources",
-    "term_vectors",
-]
+__all__ = ["Source", "cache_folder", "copy_source", "model_sources", "resolve_sources", "term_vectors"]

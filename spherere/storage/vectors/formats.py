@@ -66,16 +66,8 @@ def _binary(file: Location, stream: IO[bytes], encoding: str, *, subwords: bool)
                     plain.name, binary=True, encoding=encoding, unicode_errors="replace"
                 )
                 words = [word or "" for word in vectors.index_to_key]
-        except (
-            ValueError,
-            AssertionError,
-            NotImplementedError,
-            MemoryError,
-            struct.error,
-        ) as error:
-            raise InputError(
-                f"{file}: is not a whole word2vec or fastText file ({error})."
-            ) from None
+        except (ValueError, AssertionError, NotImplementedError, MemoryError, struct.error) as error:
+            raise InputError(f"{file}: is not a whole word2vec or fastText file ({error}).") from None
     yield Chunk(words, vectors.vectors)
     if subwords and vectors.bucket:
         yield Chunk([], vectors.vectors_ngrams, (vectors.min_n, vectors.max_n))
@@ -105,15 +97,11 @@ def _dimension(file: Location, lines: list[bytes]) -> int:
     rows = [line.split()[:0:-1] for line in lines[:101] if line.strip()]
     counts = sorted(len(list(itertools.takewhile(_NUMBER.fullmatch, row))) for row in rows)
     if not counts or counts[len(counts) // 2] < 2:
-        raise InputError(
-            f"{file}, line 1: is not a word and its vector, as in word2vec, GloVe or fastText."
-        )
+        raise InputError(f"{file}, line 1: is not a word and its vector, as in word2vec, GloVe or fastText.")
     return counts[len(counts) // 2]
 
 
-def _parsed(
-    file: Location, lines: list[bytes], first_line: int, dimension: int, encoding: str
-) -> Chunk:
+def _parsed(file: Location, lines: list[bytes], first_line: int, dimension: int, encoding: str) -> Chunk:
     text = pc.ascii_trim_whitespace(pa.array(lines, pa.binary()).view(pa.string()))
     filled = np.flatnonzero(pc.binary_length(text).to_numpy())
     cells = pc.ascii_split_whitespace(text.take(filled))
@@ -128,18 +116,14 @@ def _parsed(
     is_number = np.ones(len(cells.values), bool)
     is_number[ends - lengths] = False
     words = cells.values.take(ends - lengths).view(pa.binary()).to_pylist()
-    for row in np.flatnonzero(lengths > dimension + 1):
+    for row in np.flatnonzero(lengths > dimension + 1).tolist():
         is_number[ends[row] - lengths[row] : ends[row] - dimension] = False
         words[row] = b" ".join(lines[filled[row]].split()[:-dimension])
     try:
-        vectors = (
-            cells.values.filter(is_number).cast(pa.float32()).to_numpy().reshape(-1, dimension)
-        )
+        vectors = cells.values.filter(is_number).cast(pa.float32()).to_numpy().reshape(-1, dimension)
     except pa.ArrowInvalid:
         wrong = (not all(map(_NUMBER.fullmatch, lines[at].split()[-dimension:])) for at in filled)
         raise refuse(int(np.argmax(list(wrong))), "holds something that is not a number") from None
     if not np.isfinite(vectors).all():
-        raise refuse(
-            int(np.argmin(np.isfinite(vectors).all(axis=1))), "holds a number that is not finite"
-        )
+        raise refuse(int(np.argmin(np.isfinite(vectors).all(axis=1))), "holds a number that is not finite")
     return Chunk([word.decode(encoding, "replace") for word in words], vectors)

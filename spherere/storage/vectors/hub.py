@@ -38,9 +38,9 @@ def _computed(folder: Location, terms: Sequence[str], device: str) -> Array:
     import torch
 
     tokenizer, encoder = _loaded(folder, device)
-    tokens = tokenizer(
-        list(terms), truncation=True, max_length=MAX_TOKENS, split_special_tokens=True
-    )["input_ids"]
+    tokens = tokenizer(list(terms), truncation=True, max_length=MAX_TOKENS, split_special_tokens=True)[
+        "input_ids"
+    ]
     special = set(tokenizer.all_special_ids)
     # A term of unknown tokens alone, in a script that the model lacks, has no vector.
     lengths = np.array([0 if special.issuperset(ids) else len(ids) for ids in tokens])
@@ -63,9 +63,7 @@ def cached_vectors(folder: Location, cache: Path, terms: Sequence[str], device: 
             batch = terms[start : start + 500]
             places = ",".join("?" * len(batch))
             known.update(
-                database.execute(
-                    f"SELECT term, vector FROM vectors WHERE term IN ({places})", batch
-                )
+                database.execute(f"SELECT term, vector FROM vectors WHERE term IN ({places})", batch)
             )
         if missing := [term for term in terms if term not in known]:
             fresh = dict(zip(missing, map(bytes, _computed(folder, missing, device)), strict=True))

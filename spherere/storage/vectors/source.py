@@ -75,11 +75,7 @@ def hub_source(name: str, revision: str | None = None) -> Source:
     """A Hugging Face model by its name on the hub, or its folder."""
     location = Location.of(name)
     if (location / "config.json").exists():
-        sizes = {
-            file: (location / file).size()
-            for file in location.names()
-            if file.endswith(".safetensors")
-        }
+        sizes = {file: (location / file).size() for file in location.names() if file.endswith(".safetensors")}
         if not sizes:
             raise InputError(f"{location}: holds no .safetensors weights.")
         with (location / max(sizes)).open() as weights:
@@ -105,9 +101,7 @@ def _download(name: str, revision: str | None) -> Path:
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         folder = Path(
-            snapshot_download(
-                name, revision=revision, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*"]
-            )
+            snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*"])
         )
     except Exception as error:  # the hub's client raises its HTTP library's errors too
         cause = str(error).strip().splitlines()[0]
@@ -135,6 +129,4 @@ def term_vectors(source: Source, terms: Sequence[str], cache: Path, device: str 
         return table.open_table(source.folder).lookup(terms)
     from spherere.storage.vectors import hub  # loads torch and transformers
 
-    return hub.cached_vectors(
-        source.folder, cache / "models" / f"{source.identity}.sqlite", terms, device
-    )
+    return hub.cached_vectors(source.folder, cache / "models" / f"{source.identity}.sqlite", terms, device)

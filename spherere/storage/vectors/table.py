@@ -27,9 +27,7 @@ log = logging.getLogger(__name__)
 
 def converted(file: Location, settings: Terms, cache: Path) -> Path:
     """The file's converted folder, whose name is a digest of its content."""
-    pointer = (
-        cache / f"{digest([file.url, file.stamp(), settings.encoding, settings.language])}.txt"
-    )
+    pointer = cache / f"{digest([file.url, file.stamp(), settings.encoding, settings.language])}.txt"
     if pointer.exists() and (cache / pointer.read_text() / INDEX).exists():
         return cache / pointer.read_text()
     log.info("Converting %s, once", file)
@@ -64,14 +62,12 @@ def _convert(file: Location, settings: Terms, folder: Path) -> str:
                 undecoded += sum("\ufffd" in term for term in terms)
                 exact.append(term_keys(terms))
                 folded.append(term_keys([term.casefold() for term in terms]))
-                content.update(exact[-1])
-            content.update(np.ascontiguousarray(vectors, "<f4"))
+                content.update(exact[-1].data)
+            content.update(np.ascontiguousarray(vectors, "<f4").data)
             vectors.astype("<f4", copy=False).tofile(rows)
     count = sum(map(len, exact))
     if not count:
-        raise InputError(
-            f"{file}: holds no vectors, or none for terms.language={settings.language}."
-        )
+        raise InputError(f"{file}: holds no vectors, or none for terms.language={settings.language}.")
     if undecoded > _MAX_UNDECODED * count:
         raise InputError(
             f"{file}: {undecoded:,} of its {count:,} words are not {settings.encoding} text. "
@@ -80,9 +76,7 @@ def _convert(file: Location, settings: Terms, folder: Path) -> str:
     index = {"shape": np.array([count, vectors.shape[1]]), "subwords": np.array(subwords)}
     for name, keys in (("exact", exact), ("folded", folded)):
         # Files list commoner words first, so the first of several spellings is kept.
-        index[f"{name}_keys"], index[f"{name}_rows"] = np.unique(
-            np.concatenate(keys), return_index=True
-        )
+        index[f"{name}_keys"], index[f"{name}_rows"] = np.unique(np.concatenate(keys), return_index=True)
     Location.of(folder / INDEX).write_arrays(index)
     return content.hexdigest()[:16]
 
@@ -96,10 +90,10 @@ class VectorTable:
     def lookup(self, terms: Sequence[str]) -> Array:
         """A term as spelled, else in any case, else the mean of its words', else from subwords."""
         vectors, found = self._whole(terms)
-        for row in np.flatnonzero(~found):
+        for row in np.flatnonzero(~found).tolist():
             words = terms[row].replace("-", " ").split() or [terms[row]]
             parts, known = self._whole(words)
-            for place in np.flatnonzero(~known):
+            for place in np.flatnonzero(~known).tolist():
                 parts[place] = self._from_subwords(words[place])
             if parts.any(axis=1).all():
                 vectors[row] = parts.mean(axis=0)
@@ -119,7 +113,7 @@ class VectorTable:
         from gensim.models.fasttext import ft_ngram_hashes
 
         hashes = ft_ngram_hashes(word, shortest, longest, buckets)
-        return self.rows[self.words + np.array(hashes)].mean(axis=0) if hashes else 0  # type: ignore[no-any-return]
+        return self.rows[self.words + np.array(hashes)].mean(axis=0) if hashes else 0
 
 
 @lru_cache(maxsize=8)

@@ -1,0 +1,69 @@
+"""Runs the manual's commands and code, with the real default term vectors."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import rdflib
+
+from docs import settings_table
+from tests.jobs.processes import user_environment
+from tests.world import ROOT, metrics
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
+
+    def execute(*command):
+        environment = user_environment(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=900
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return execute
+
+
+@pytest.mark.spark
+def test_the_readme(run, tmp_path):
+    start, usage, *_ = blocks("README.md", "sh")
+    assert re.findall(r"^make \w+", start, re.MULTILINE) == ["make demo", "make test"]
+    printed = run("make", "-f", ROOT / "Makefile", "--assume-old=install", "demo", f"BIN={sys.prefix}/bin")
+    assert "Sample predictions" in printed
+    assert metrics(tmp_path / "out/demo")["scores"]["f1"] > 0.8
+    assert "weighted" in run("sh", "-ec", usage.replace(". .venv/bin/activate", ""))
+    assert run(sys.executable, "-c", *blocks("README.md", "python")) == "['hypernym', 'antonym']\n"
+
+
+@pytest.mark.spark
+def test_the_tutorial(run, tmp_path):
+    assert "Precision to expect" in run("sh", "-ec", "".join(blocks("docs/tutorial.md", "sh")))
+    graph = rdflib.Graph().parse(tmp_path / "out/vehicles/vehicles.ttl")
+    labels = {str(label) for label in graph.objects(None, rdflib.SKOS.prefLabel | rdflib.SKOS.altLabel)}
+    assert labels & set((ROOT / "examples/data/new_vehicles.txt").read_text().splitlines())
+    assert len(list(graph.subject_objects(rdflib.SKOS.broader))) > 100
+
+
+@pytest.mark.spark
+def test_the_python_page(run):
+    assert "hypernym" in run(sys.executable, "-c", "\n".join(blocks("docs/python.md", "python")))
+
+
+def test_the_table_of_settings_is_current():
+    assert settings_table.PAGE.read_text("utf-8") == settings_table.page()
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
