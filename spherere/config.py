@@ -234,7 +234,7 @@ class Discovery(Section):
     candidates: int = Field(default=50, ge=5, le=1000)
     """Candidates per new term."""
     min_confidence: float = Field(default=0.05, ge=0, le=1)
-    """A less likely relation is not written."""
+    """A less likely relation is not written; for a term's best five of each relation, a tenth of this."""
     good_confidence: float = Field(default=0.5, ge=0, le=1)
     """A term with nothing this likely is listed as having no good suggestion."""
 

@@ -15,9 +15,9 @@ from spherere.method.arrays import Array, rank_in_group, scramble, unit
 from spherere.thesaurus.sheet import Sheet
 
 TERM_FOLDS = 5
-NEIGHBOURS = 24
+NEIGHBOURS = 48
 _EXACT_SEARCH_TERMS = 20_000
-_SHARPNESS = 8
+_SHARPNESS = 6
 # The voters' columns, and how much each counts toward being proposed.
 VOTES = {
     "near": 1.0,

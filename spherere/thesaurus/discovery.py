@@ -9,7 +9,7 @@ import pyarrow as pa
 from spherere.inference.lexicon import Block
 from spherere.inference.predictor import Predictor
 from spherere.inference.similar import training_block
-from spherere.method.arrays import Array
+from spherere.method.arrays import Array, rank_in_group
 from spherere.method.graph import build_graph
 from spherere.method.network import Weights
 from spherere.storage.labelled import Labels
@@ -20,6 +20,7 @@ from spherere.thesaurus.ranking import Proposals, Scorer, confidences
 from spherere.thesaurus.sheet import Sheet
 
 MAX_HIDDEN_PER_FOLD = 600
+_BEST_FEW = 5
 _SUPPORTERS = 3
 
 
@@ -93,7 +94,15 @@ class Discoverer:
         judged |= sheet.directions.of("symmetric")[proposals.relations] & np.isin(
             objects.astype(np.int64) * size + subjects, listed @ [size, 1]
         )
-        rows = np.flatnonzero((confidence >= model.config.discovery.min_confidence) & ~(judged & (own >= 0)))
+        fresh = np.flatnonzero(~(judged & (own >= 0)))
+        lists = (
+            proposals.terms.astype(np.int64) * len(model.relations) + proposals.relations
+        ) * 2 + proposals.new_first
+        among_best = rank_in_group(lists[fresh], -confidence[fresh]) < _BEST_FEW
+        settings = model.config.discovery
+        rows = fresh[
+            confidence[fresh] >= np.where(among_best, settings.min_confidence / 10, settings.min_confidence)
+        ]
         proposals = Proposals(*(column[rows] for column in proposals))
         term = np.array(spellings.take(usable[proposals.terms]).to_pylist(), object)
         other = np.array([sheet.terms[node] for node in proposals.nodes], object)
