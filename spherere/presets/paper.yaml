@@ -23,6 +23,7 @@ classifier:
   batch: 256
   rate: 0.003
   projection_scale: 0.4
+  term_dropout: 0.15
   vector_scale: 1
   on_prior: false
 decision: {calibrate: false}
