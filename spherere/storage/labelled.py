@@ -24,8 +24,8 @@ UNRELATED_NAMES = ("random", "false", "none", "unrelated", "negative")
 
 
 def label_key(label: str) -> str:
-    """Labels that differ only in case, spacing or Unicode form are one label."""
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    """Labels that differ only in case, spacing, Unicode form or a final full stop are one label."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().removesuffix(".").split()) or label
 
 
 @dataclass(frozen=True)

@@ -207,9 +207,16 @@ def labels_of(saved, rows, unrelated=None):
     return find_labels(read_table(saved(tsv(rows)), Input(), labelled=True), unrelated, Input())
 
 
-def test_labels_that_differ_in_case_are_one(saved):
+def test_labels_that_differ_in_case_or_form_are_one(saved):
     labels = labels_of(
-        saved, [("a", "b", "Hyper"), ("c", "d", "hyper"), ("e", "f", "hyper"), ("g", "h", "RANDOM")]
+        saved,
+        [
+            ("a", "b", "Hyper."),
+            ("i", "j", "ｈｙｐｅｒ"),
+            ("c", "d", "hyper"),
+            ("e", "f", "hyper"),
+            ("g", "h", "RANDOM"),
+        ],
     )
     assert (labels.relations, labels.unrelated) == (("hyper", "RANDOM"), 1)
 
