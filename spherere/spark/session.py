@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
@@ -81,7 +82,12 @@ def spark_context(
         check_slots(context, config)
         yield context
     finally:
-        context.stop()
+        try:
+            context.stop()
+        except (Py4JError, ConnectionError):
+            raise SphereREError(
+                "Spark's driver died, perhaps for lack of memory. The same command goes on from there."
+            ) from None
 
 
 def _launch_jvm(master: str | None) -> None:

@@ -1,6 +1,7 @@
 """One type for every file and folder, local or remote."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -112,23 +113,24 @@ class Location:
 
     def delete(self) -> None:
         filesystem, path = self.resolve()
-        if filesystem.exists(path):
-            # rm() would take a name with brackets in it for a glob.
-            filesystem.rm(path, recursive=True) if filesystem.isdir(path) else filesystem.rm_file(path)
+        if filesystem.isdir(path):
+            filesystem.rm(path, recursive=True)
+        elif filesystem.exists(path):
+            filesystem.rm_file(path)  # rm() would take a name with brackets in it for a glob
 
     def open(self, compression: str | None = None) -> IO[bytes]:
         filesystem, path = self.resolve()
-        stream: IO[bytes] = filesystem.open(path, "rb", compression=compression)
-        return stream
+        stream = filesystem.open(path, "rb", compression=compression)
+        # fsspec's remote files lack parts of the file interface, such as readline(size).
+        return stream if self.is_local else io.BufferedReader(stream)
 
     @contextmanager
     def create(self) -> Iterator[IO[bytes]]:
         """Write a file that appears whole or not at all."""
         if not self.is_local:
             filesystem, path = self.resolve()
-            filesystem.makedirs(path.rsplit("/", 1)[0], exist_ok=True) if not _is_object_store(
-                filesystem
-            ) else None
+            if not _is_object_store(filesystem):
+                filesystem.makedirs(path.rsplit("/", 1)[0], exist_ok=True)
             stream = filesystem.open(path, "wb", autocommit=False)
             try:
                 with stream:

@@ -40,3 +40,12 @@ def wait_for(condition, process, log):
         assert time.monotonic() < deadline, log.read_text()
         time.sleep(0.005)
     return found
+
+
+def descendants(process, word):
+    """The live processes below one whose command holds a word."""
+    found = []
+    for each in process.children(recursive=True):
+        with suppress(psutil.Error):
+            found += [each] * (word in " ".join(each.cmdline()))
+    return found

@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pyspark
 import pytest
 import s3fs
 from moto.server import ThreadedMotoServer
 
-from tests.jobs.processes import PATIENCE, started, user_environment, wait_for
+from tests.jobs.processes import PATIENCE, descendants, started, user_environment, wait_for
 from tests.world import ROOT, answers, predictions
 
 SECRET = "never-in-a-log"
@@ -85,7 +86,6 @@ def s3(world):
 def cluster(s3, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    import pyspark
 
     # The workers' Python is the bare one that the virtual environment was made from.
     bare = s3[1] | {
@@ -114,11 +114,7 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, wor
     )
     with started(command, log, env=environment, cwd=tmp_path) as driver:
         wait_for(lambda: " train_prior: " in log.read_text(), driver, log)
-        next(
-            process
-            for process in script.children(recursive=True)
-            if "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())
-        ).kill()
+        descendants(script, "CoarseGrainedExecutorBackend")[0].kill()
         assert driver.wait(PATIENCE) == 0, log.read_text()
     assert "Lost executor" in log.read_text()
     assert s3_answers(files, "out") == answers(expected)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from spherere.errors import SphereREError
-from tests.jobs.processes import started, wait_for
+from tests.jobs.processes import descendants, started, wait_for
 from tests.world import metrics, predictions, write_rows
 
 
@@ -65,11 +65,7 @@ def test_a_killed_horovod_rank_goes_on_from_the_checkpoint(spark, world, tmp_pat
             not any(output.glob("_work/train_classifier-*/_checkpoints/0*")) and time.monotonic() < deadline
         ):
             time.sleep(0.005)
-        workers = [
-            process
-            for process in psutil.Process().children(recursive=True)
-            if "spherere.spark.daemon" in process.cmdline()
-        ]
+        workers = descendants(psutil.Process(), "spherere.spark.daemon")
         ranks = [
             process
             for process in workers
