@@ -73,6 +73,10 @@ class World:
     def options(self, **changes):
         return [f"--set={key}={value}" for key, value in self.settings(**changes).items()]
 
+    def arguments(self, output):
+        """Of a whole `run` command."""
+        return [f"--train={self.train}", f"--pairs={self.test}", f"--output={output}", *self.options()]
+
     def run(self, output, pairs=None, train=None, preset=None, tsv=None, **changes):
         config = load_config(preset, settings=self.settings(**changes))
         return pipeline.run(train or self.train, pairs or self.test, output, config, tsv=tsv)

@@ -1,5 +1,6 @@
 """Runs one experiment through the job's own stages, and keeps its result."""
 
+import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from spherere.spark.apply import apply
 from spherere.spark.fit import fit_rest
 from spherere.spark.runner import Runner
 from spherere.spark.stages.baselines import run_baseline
-from spherere.storage.location import Location, digest
+from spherere.storage.location import Location, digest, redact
 from spherere.storage.output import OutputFolder
 from spherere.storage.vectors import resolve_sources
 
@@ -63,8 +64,9 @@ class Laboratory:
                 " (lexical)" * experiment.lexical,
                 config.seed,
             )
+            shown = json.loads(redact(json.dumps(settings)))
             file.write_json(
-                {"experiment": {**vars(experiment), "config": settings}, **self._measure(experiment, split)}
+                {"experiment": {**vars(experiment), "config": shown}, **self._measure(experiment, split)}
             )
         return dict(file.read_json())
 

@@ -49,3 +49,13 @@ def descendants(process, word):
         with suppress(psutil.Error):
             found += [each] * (word in " ".join(each.cmdline()))
     return found
+
+
+def wait_until_gone(processes):
+    """An orphan stays a zombie where nothing reaps it, as in a container."""
+    deadline = time.monotonic() + 60
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, process.cmdline()
+                time.sleep(0.02)

@@ -71,7 +71,7 @@ def test_low_coverage_stops_the_run_and_names_its_likely_cause(spark, command, w
 
 
 def test_too_few_slots_are_refused_at_once(spark, command, world, tmp_path):
-    options = "--train", world.train, "--pairs", world.test, "--output", tmp_path, *world.options()
+    options = world.arguments(tmp_path)
     assert "3 workers must run at once" in command("run", *options, "--workers", 3, code=2)
 
 
@@ -79,25 +79,13 @@ def test_too_few_slots_are_refused_at_once(spark, command, world, tmp_path):
 def test_dynamic_allocation_is_refused_for_several_workers(world, tmp_path, monkeypatch):
     (tmp_path / "spark-defaults.conf").write_text("spark.dynamicAllocation.enabled true\n")
     monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
-    done = spherere(
-        "run",
-        "--train",
-        world.train,
-        "--pairs",
-        world.test,
-        "--output",
-        tmp_path / "out",
-        "--workers=2",
-        *world.options(),
-    )
+    done = spherere("run", "--workers=2", *world.arguments(tmp_path / "out"))
     assert done.returncode == 2
     assert "refuses dynamic allocation" in done.stderr
 
 
 def test_missing_java_is_named(world, tmp_path, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
-    done = spherere(
-        "run", "--train", world.train, "--pairs", world.test, "--output", tmp_path / "out", *world.options()
-    )
+    done = spherere("run", *world.arguments(tmp_path / "out"))
     assert "Spark needs Java 17" in done.stderr
     assert "Traceback" not in done.stderr

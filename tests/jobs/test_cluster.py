@@ -35,16 +35,7 @@ def expected(spark, world, tmp_path_factory):
 
 
 def test_spark_submit_runs_the_same_job(expected, world, tmp_path):
-    options = (
-        "--train",
-        world.train,
-        "--pairs",
-        world.test,
-        "--output",
-        tmp_path / "out",
-        "--workers=2",
-        *world.options(),
-    )
+    options = ("--workers=2", *world.arguments(tmp_path / "out"))
     finish(submit("run", *options), tmp_path / "log", user_environment(SPARK_LOCAL_IP="127.0.0.1"))
     assert predictions(tmp_path / "out") == predictions(expected)
     assert not re.search(r"\d\d/\d\d/\d\d .* INFO (?!SparkContext)", (tmp_path / "log").read_text())
