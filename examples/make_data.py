@@ -7,7 +7,9 @@ from pathlib import Path
 from examples.wordnet import Synset, Triple, read_lines, read_synsets, relations_of, write_rows
 
 DATA = Path(__file__).with_name("data")
-SIZES = {"hypernym": 900, "synonym": 500, "antonym": 400, "part_of": 400, "unrelated": 1400}
+SIZES = {"hypernym": 550, "synonym": 500, "antonym": 400, "part_of": 400, "unrelated": 1400}
+CONCRETE_FIELDS = (5, 6, 13, 20)  # animals, artifacts, food and plants
+CONCRETE_PER_FIELD = 150
 VEHICLE = "wheeled vehicle"
 
 
@@ -30,6 +32,20 @@ def common_senses(synsets: dict[str, Synset]) -> dict[str, Synset]:
     }
 
 
+def concrete_kinds(common: dict[str, Synset], field: int) -> list[Triple]:
+    """Pairs such as (robin, bird). Among frequent words, direct hypernyms are mostly abstract."""
+    kinds = set()
+    for synset in common.values():
+        level = [synset] * (synset.field == field)
+        for _ in range(5):
+            level = [
+                common[target] for each in level for symbol, target, *_ in each.pointers if symbol == "@"
+            ]
+            above = [word for each in level if each.field == field for word in each.words]
+            kinds |= {(word, kind, "hypernym") for word in synset.words for kind in above if word and kind}
+    return sorted(kinds)
+
+
 def classification_pairs(synsets: dict[str, Synset], rng: random.Random) -> list[Triple]:
     common = common_senses(synsets)
     triples = sorted(
@@ -39,7 +55,15 @@ def classification_pairs(synsets: dict[str, Synset], rng: random.Random) -> list
     for relation, size in SIZES.items():
         of_relation = [triple for triple in triples if triple[2] == relation]
         pairs += rng.sample(of_relation, min(size, len(of_relation)))
-    related = {
+    kinds = [concrete_kinds(common, field) for field in CONCRETE_FIELDS]
+    pairs += [
+        triple
+        for each in kinds
+        for triple in rng.sample(each, min(CONCRETE_PER_FIELD, len(each)))
+        if triple not in pairs
+    ]
+    related = {frozenset(triple[:2]) for each in kinds for triple in each}
+    related |= {
         frozenset(triple[:2]) for synset in synsets.values() for triple in relations_of(synset, synsets)
     }
     switched = {(rng.choice(pairs)[0], rng.choice(pairs)[1]) for _ in range(2 * SIZES["unrelated"])}
@@ -79,7 +103,7 @@ def main() -> None:
     pairs = classification_pairs(synsets, rng)
     write_rows(DATA / "train.tsv", pairs[len(pairs) // 5 :])
     write_rows(DATA / "test.tsv", pairs[: len(pairs) // 5])
-    sheet, new = hold_out_terms(domain_relations(synsets, below(synsets, VEHICLE)), rng)
+    sheet, new = hold_out_terms(domain_relations(synsets, below(synsets, VEHICLE)), random.Random(0))
     write_rows(DATA / "vehicles.tsv", [("subject", "object", "relation"), *sheet])
     write_rows(DATA / "new_vehicles.txt", [(term,) for term in new])
     notice = [line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")]

@@ -107,7 +107,11 @@ def make_world(folder, kinds=14, members=16, dimension=24):
     old = [row for row in rows if not new & set(row[:2])]
     train, test = old[:1400], old[1400:]
     train.append((*train[0][:2], "hyper" if train[0][2] != "hyper" else "mero"))  # two labels
-    test += [test[0], (*train[1][:2], "false"), *((name, "kind0", "hyper") for name in AWKWARD)]
+    test += [
+        test[0],
+        (*train[1][:2], "false"),
+        *((name, "kind0", "false" if name == SCRIPT else "hyper") for name in AWKWARD),
+    ]
     world = World(folder, train, test, [row for row in rows if new & set(row[:2])])
     write_rows(world.train, train)
     write_rows(world.test, test)
