@@ -77,7 +77,8 @@ def test_a_reviewed_sheet_trains_the_next_round(found, world, command, tmp_path)
     )
     book = openpyxl.load_workbook(sheet)
     rows = list(book["review"].iter_rows(min_row=2))
-    assert rows[0][5].value.startswith("m")  # neighbours that support it
+    for supporter in rows[0][5].value.split("; "):
+        assert (supporter, rows[0][3].value, rows[0][2].value) in read_rows(found / "sheet.tsv")
     for row, decision in zip(rows, ("Accept", "reject", "coord"), strict=False):
         row[6].value = decision
     book.save(sheet)
