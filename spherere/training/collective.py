@@ -28,11 +28,6 @@ class Collective:
     def _all_reduce(self, tensor: Tensor) -> None:
         raise NotImplementedError
 
-    def total(self, value: float) -> float:
-        tensor = torch.tensor([value], dtype=torch.float64)
-        self.add_up(tensor)
-        return float(tensor)
-
 
 class _TorchGroup(Collective):
     def _all_reduce(self, tensor: Tensor) -> None:
