@@ -11,7 +11,7 @@ from benchmarks.finished_run import finished_run
 from spherere.cli.common import format_table
 from spherere.evaluation.retrieval import chance_precision
 from spherere.inference.placement import draw_walks, walk_starts
-from spherere.method.anchors import Anchors, anchor_set, choose_anchors, fold_in
+from spherere.method.anchors import Anchors, FoldIn, choose_anchors
 from spherere.method.walks import candidate_boost
 from spherere.training.session import TrainingSession
 from spherere.training.skipgram import train_skipgram
@@ -41,7 +41,9 @@ def main(folder: str) -> None:
             learnt.vectors[chosen],
             learnt.contexts[chosen],
         )
-        folded = fold_in(pairs, sample["keys"], anchors, anchor_set(anchors, run.projections))
+        folded = FoldIn(anchors, run.projections)(
+            sample["subject_vectors"], sample["subjects"], pairs.probabilities, sample["keys"]
+        )
         rows.append([name, run.retrieval(learnt.vectors), run.retrieval(folded)])
     print(f"AP@10 of {len(run.gold):,} test pairs; chance is {chance_precision(run.gold):.3f}")
     print(format_table(rows))

@@ -104,17 +104,17 @@ class Training(Section):
     """Hidden layers."""
     epochs: int = Field(default=9, ge=1)
     """Passes over the labelled pairs, within the two bounds on steps."""
-    min_steps: int = Field(default=200, ge=1)
+    min_steps: int = Field(default=100, ge=1)
     """A small set is passed over until this many steps are done."""
-    max_steps: int = Field(default=8000, ge=1)
+    max_steps: int = Field(default=4000, ge=1)
     """A large set stops after this many steps."""
-    batch: int = Field(default=256, ge=1)
-    """Pairs per step, over all workers."""
-    rate: float = Field(default=0.003, gt=0)
+    batch: int = Field(default=512, ge=1)
+    """Pairs per step, on each worker."""
+    rate: float = Field(default=0.006, gt=0)
     """AdamW's peak learning rate."""
     weight_decay: float = Field(default=0.5, ge=0)
     """AdamW's weight decay."""
-    dropout: float = Field(default=0.4, ge=0, lt=1)
+    dropout: float = Field(default=0.35, ge=0, lt=1)
     """Dropout on the hidden units."""
     term_dropout: float = Field(default=0.4, ge=0, lt=1)
     """Dropout on the term vectors."""
@@ -123,12 +123,20 @@ class Training(Section):
 
 
 class Prior(Training):
+    layers: int = Field(default=2, ge=1)
+    """Hidden layers."""
+    small_below: int = Field(default=8000, ge=0)
+    """Fewer labelled pairs get one hidden layer, and twice the steps at half the batch and rate."""
     folds: int = Field(default=4, ge=1, le=20)
     """Networks, each blind to one fold of the pairs. With 1, labelled pairs' priors are in-sample."""
     gap_scale: float = Field(default=0.3, ge=0)
     """The scale of |x - y| among the inputs, when `features.interactions` is on."""
     seen_scale: float = Field(default=0.3, gt=0)
     """Both scales are multiplied by this for pairs with a seen term, where evidence tells more."""
+    seen_components: int = Field(default=64, ge=1)
+    """How many of a term vector's leading components are read for pairs of two seen terms."""
+    unseen_epochs: int = Field(default=4, ge=1)
+    """Passes for pairs of two unseen terms, whose networks soon learn the training terms by heart."""
     hide_terms: float = Field(default=0.3, ge=0, le=0.5)
     """How often each term's evidence is hidden from the networks for pairs with one unseen term."""
 
@@ -142,8 +150,8 @@ class Classifier(Training):
     """Passes over the labelled pairs, within the two bounds on steps."""
     max_steps: int = Field(default=2000, ge=1)
     """A large set stops after this many steps."""
-    batch: int = Field(default=512, ge=1)
-    """Pairs per step, over all workers."""
+    min_steps: int = Field(default=200, ge=1)
+    """A small set is passed over until this many steps are done."""
     projection_scale: float = Field(default=0.0, ge=0)
     """The scale of the projection features F among the inputs; 0 leaves them out."""
     vector_scale: float = Field(default=0.2, ge=0)
@@ -210,7 +218,7 @@ class Encoder(Section):
     """The share of the layers, from the bottom, that is not trained."""
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """Dropout on the encoder's hidden states."""
-    sure_above: float = Field(default=0.99, gt=0, le=1)
+    sure_above: float = Field(default=0.9, gt=0, le=1)
     """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""
 
     @field_validator("template")

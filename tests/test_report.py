@@ -1,8 +1,12 @@
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+from sklearn.manifold import trustworthiness
 
+from spherere.evaluation.report.layout import layout
+from spherere.method.arrays import unit
 from tests.world import SCRIPT, write_rows
 
 
@@ -56,3 +60,12 @@ def test_without_gold_labels_it_shows_what_it_can(trained, world, command, opene
     page = opened(tmp_path / "again.html")
     assert page.locator("#confusion, #errors, #calibration").count() == 0
     assert page.locator("#relations, #map, #threshold, #doubtful, #stages").count() == 5
+
+
+def test_the_map_keeps_near_pairs_together():
+    groups = np.arange(300) % 5
+    vectors = unit(np.eye(16)[groups] + 0.15 * np.random.default_rng(0).normal(size=(300, 16)))
+    places = layout(vectors)
+    assert trustworthiness(vectors, places, n_neighbors=10) > 0.95
+    assert (places.min(), places.max()) == (0, 1)
+    assert np.isfinite(layout(vectors[[0, 0]])).all()

@@ -16,6 +16,7 @@ from spherere.storage.pairs import read_table
 from spherere.storage.predictions import read_parquet, vector_column, write_parquet
 from spherere.storage.terms import term_keys
 
+_FEATURE_FLOATS = 2**23  # in a row group
 MAX_MINIBATCH = 5000
 
 
@@ -134,7 +135,9 @@ def features(options: argparse.Namespace) -> None:
     with _target(options).create() as stream, pq.ParquetWriter(stream, schema) as writer:
         start = 0
         for block in model.blocks(table):
-            for rows, (terms, subjects, objects) in block.batches(model.predictor.batch):
+            for rows, (terms, subjects, objects) in block.batches(
+                max(_FEATURE_FLOATS // projections[:, 0].size, 1)
+            ):
                 spelled = table.slice(start + rows[0], len(rows))
                 values = projection_features(
                     projections, unit(terms.vectors[subjects]), unit(terms.vectors[objects])
@@ -167,8 +170,6 @@ def weights(options: argparse.Namespace) -> None:
         model.predictor.frame.projections, subjects, np.arange(len(table)), probabilities, gold >= 0
     )
     write_parquet(
-        table.select(["subject", "object"]).append_column(
-            "weights", vector_column(np.ascontiguousarray(pair_weights(pairs, pairs)))
-        ),
+        table.select(["subject", "object"]).append_column("weights", vector_column(pair_weights(pairs))),
         _target(options),
     )

@@ -3,27 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from spherere.method.arrays import Array, unit
-
-
-def nearest_others(vectors: Array, count: int) -> Array:
-    """(n, count): each row's nearest other rows by cosine."""
-    directions = torch.from_numpy(unit(vectors))
-    nearest = []
-    for start in range(0, len(directions), 1024):
-        cosines = directions[start : start + 1024] @ directions.T
-        cosines.diagonal(start).fill_(-2)
-        nearest.append(cosines.topk(min(count, len(directions) - 1)).indices)
-    return torch.cat(nearest).numpy()
+from spherere.method.neighbours import nearest_rows
 
 
 def average_precision(
     vectors: Array, relations: Array, ranks: Sequence[int] = (1, 5, 10)
 ) -> dict[str, float]:
     """AP@k: the mean share of a pair's k nearest other pairs that have its relation."""
-    same = relations[nearest_others(vectors, max(ranks))] == relations[:, None]
+    directions, every = unit(vectors), np.arange(len(vectors))
+    _, nearest, _ = nearest_rows(directions, directions, every, min(max(ranks), len(vectors) - 1))
+    same = relations[nearest] == relations[:, None]
     return {f"ap@{rank}": float(same[:, :rank].mean()) for rank in ranks}
 
 

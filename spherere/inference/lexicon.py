@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from spherere.method.arrays import Array, pair_keys
+from spherere.method.arrays import Array, pair_keys, unit
 from spherere.method.features import Knowledge, Pairs, Terms
 from spherere.method.graph import Graph
-from spherere.method.neighbours import neighbourhoods
+from spherere.method.neighbours import Reference, neighbourhoods
 from spherere.method.space import Space, embed
 from spherere.storage.location import Location
 from spherere.storage.shards import Shards
@@ -34,7 +34,17 @@ class Lexicon:
     @cached_property
     def knowledge(self) -> Knowledge:
         graph = Graph(*(self.arrays[name] for name in Graph._fields))
-        return Knowledge(graph, self.arrays["path_columns"], self.arrays["node_vectors"], self.space.bounds)
+        return Knowledge(graph, self.arrays["path_columns"], self.arrays["node_sketches"], self.space.bounds)
+
+    @cached_property
+    def reference(self) -> Reference:
+        nodes = self.arrays["reference"]
+        return Reference(nodes, unit(self.arrays["node_vectors"][nodes]))
+
+    def batch_size(self, memory_mb: int) -> int:
+        """Pairs at a time. Each may bring two terms of its own, with a vector from every source."""
+        term_bytes = sum(self.space.basis.shape) + 12 * len(self.knowledge.path_columns) + 1000
+        return max(memory_mb * 2**20 // (2 * term_bytes + 4000), 64)
 
     def describe(self, keys: Array, sources: Sequence[Array]) -> dict[str, Array]:
         """The arrays of `Terms`, from each source's raw vectors."""
@@ -42,7 +52,7 @@ class Lexicon:
         # A term of the validation set alone has no edges, and must look as a new one does.
         nodes[arrays["edge_starts"][nodes] == arrays["edge_starts"][nodes + 1]] = -1
         embedded = embed(self.space, sources)
-        near = neighbourhoods(embedded["vectors"], nodes, arrays["node_vectors"], arrays["reference"])
+        near = neighbourhoods(embedded["vectors"], nodes, self.reference)
         return {"keys": keys, "nodes": nodes, **embedded, **near}
 
 
@@ -65,16 +75,21 @@ class Block:
         return pair_keys(self.keys[self.subjects], self.keys[self.objects])
 
     def pairs(self, rows: Array | slice) -> Pairs:
-        distinct, places = np.unique(
-            np.concatenate([self.subjects[rows], self.objects[rows]]), return_inverse=True
-        )
+        subjects, objects = self.subjects[rows], self.objects[rows]
+        used = np.zeros(len(self.keys), bool)
+        used[subjects] = used[objects] = True
+        distinct, places = np.flatnonzero(used), np.cumsum(used) - 1
         terms = Terms(self.texts[distinct], **self.table.take(self.table_rows[distinct]))
-        return Pairs(terms, *np.split(places, 2))
+        return Pairs(terms, places[subjects], places[objects])
 
     def batches(self, size: int, rows: Array | None = None) -> Iterator[tuple[Array, Pairs]]:
         rows = np.arange(len(self)) if rows is None else rows
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size], self.pairs(rows[start : start + size])
+        for batch in np.array_split(rows, -(-len(rows) // size)) if len(rows) else ():
+            yield batch, self.pairs(batch)
+
+    def by_subject(self, rows: Array) -> Array:
+        """The order in which a batch holds the fewest terms, and finds their evidence in the cache."""
+        return rows[np.argsort(self.subjects[rows], kind="stable")]
 
     def subject_vectors(self, rows: Array) -> Array:
         return self.table.take(self.table_rows[self.subjects[rows]], ["vectors"])["vectors"]
@@ -84,9 +99,3 @@ def table_rows(known_keys: Array, new_keys: Array, keys: Array) -> Array:
     """Where terms are in a table of the known terms followed by the new ones."""
     known = find(known_keys, keys)
     return np.where(known >= 0, known, len(known_keys) + find(new_keys, keys))
-
-
-def batch_size(memory_mb: int, relations: int, dimension: int) -> int:
-    """Pairs at a time. The widest arrays hold a direction and some anchors per relation."""
-    bytes_per_pair = 4 * (relations * (dimension + 250) + 6000)
-    return int(np.clip(memory_mb * 2**20 // bytes_per_pair, 64, 4096))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from spherere.config import SkipGram, Walks
-from spherere.method.anchors import Anchors, anchor_set, fold_in
+from spherere.method.anchors import Anchors, FoldIn
 from spherere.method.arrays import Array, keyed_rng, one_hot, unit
 from spherere.method.walks import candidate_boost, minibatch_walks, stratified_walks
 from spherere.method.weights import PairSet, pair_set
@@ -43,13 +43,8 @@ class Frame:
         return Anchors(**self.anchors_file.read_arrays())
 
     @cached_property
-    def anchor_pairs(self) -> PairSet:
-        return anchor_set(self.anchors, self.projections)
-
-    def fold_in(self, term_vectors: Array, subjects: Array, probabilities: Array, keys: Array) -> Array:
-        """A pair's vector depends only on the model and the pair."""
-        pairs = pair_set(self.projections, term_vectors, subjects, probabilities, np.zeros(len(keys), bool))
-        return fold_in(pairs, keys, self.anchors, self.anchor_pairs)
+    def fold_in(self) -> FoldIn:
+        return FoldIn(self.anchors, self.projections)
 
     def walk(
         self,

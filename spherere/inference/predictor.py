@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from spherere.inference.encoder import load_encoder
-from spherere.inference.lexicon import Block, Lexicon, batch_size
+from spherere.inference.lexicon import Block, Lexicon
 from spherere.inference.placement import Frame
 from spherere.inference.prior import PriorNetworks
 from spherere.method.arrays import Array
 from spherere.method.classifier import classifier_features
 from spherere.method.decision import blend, choose, shift_unrelated
-from spherere.method.features import Knowledge, Pairs, familiarity, pair_features
-from spherere.method.network import Weights, as_weights, log_probabilities, network_inputs
+from spherere.method.features import Knowledge, PairFeatures, Pairs, familiarity
+from spherere.method.inputs import Inputs
+from spherere.method.network import Weights, as_weights, log_probabilities
 from spherere.storage.model import ModelFiles
 from spherere.storage.shards import Shards
 
@@ -62,7 +63,7 @@ class Predictor:
 
     @cached_property
     def batch(self) -> int:
-        return batch_size(self.memory_mb, len(self.model.relations), self.lexicon.space.basis.shape[1])
+        return self.lexicon.batch_size(self.memory_mb)
 
     @cached_property
     def _prior(self) -> PriorNetworks:
@@ -81,21 +82,23 @@ class Predictor:
     ) -> Array:
         """`knowledge` and `members` stand in for the model's own, to rehearse on hidden terms."""
         knowledge = knowledge or self.lexicon.knowledge
-        features, _ = pair_features(knowledge, pairs, self.model.config.features)
-        return self._prior(
-            pairs.terms.vectors,
-            pairs.subjects,
-            pairs.objects,
-            features,
-            familiarity(knowledge, pairs),
-            members,
-        )
+        return self._log_prior(pairs, knowledge, familiarity(knowledge, pairs), members)
+
+    def _log_prior(
+        self, pairs: Pairs, knowledge: Knowledge, known: Array, members: Array | None = None
+    ) -> Array:
+        prior = np.empty((len(known), len(self.model.relations)), np.float32)
+        for rows, features in PairFeatures(knowledge, pairs, self.model.config.features).batches():
+            inputs = Inputs(pairs.terms.vectors, pairs.subjects[rows], pairs.objects[rows], features)
+            prior[rows] = self._prior(inputs, known[rows], None if members is None else members[rows])
+        return prior
 
     def block_log_prior(self, block: Block, rows: Array | None = None) -> Array:
-        none = np.empty((0, len(self.model.relations)), np.float32)
-        return np.concatenate(
-            [none, *(self.log_prior(pairs) for _, pairs in block.batches(self.batch, rows))]
-        )
+        rows = np.arange(len(block)) if rows is None else rows
+        prior = np.empty((len(block), len(self.model.relations)), np.float32)
+        for batch, pairs in block.batches(self.batch, block.by_subject(rows)):
+            prior[batch] = self.log_prior(pairs)
+        return prior[rows]
 
     def answer(self, block: Block, placed: Placed | None = None) -> Answers:
         config = self.model.config
@@ -108,23 +111,24 @@ class Predictor:
                     subjects, np.exp(prior), config.walks, config.block_skipgram, config.seed, self.device
                 ),
             )
+        order = block.by_subject(np.arange(len(block)))
         parts = [
             self._answer(pairs, placed and Placed(placed.log_prior[rows], placed.vectors[rows]))
-            for rows, pairs in block.batches(self.batch)
+            for rows, pairs in block.batches(self.batch, order)
         ]
-        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+        back = np.argsort(order)
+        return Answers(*(np.concatenate(column).take(back, axis=0) for column in zip(*parts, strict=True)))
 
     def _answer(self, pairs: Pairs, placed: Placed | None) -> Answers:
         config, terms, decision = self.model.config, pairs.terms, self._decision
+        known = familiarity(self.lexicon.knowledge, pairs)
         if placed is None:
-            prior = self.log_prior(pairs)
+            prior = self._log_prior(pairs, self.lexicon.knowledge, known)
             vectors = self.frame.fold_in(terms.vectors, pairs.subjects, np.exp(prior), pairs.keys)
         else:
             prior, vectors = placed
-        dense, offset = classifier_features(
-            config.classifier, prior, vectors, familiarity(self.lexicon.knowledge, pairs)
-        )
-        inputs = network_inputs(terms.vectors, pairs.subjects, pairs.objects, dense, self.device)
+        dense, offset = classifier_features(config.classifier, prior, vectors, known)
+        inputs = Inputs(terms.vectors, pairs.subjects, pairs.objects, dense)
         beliefs = blend(decision["calibration"], [log_probabilities(self._classifier, inputs, offset)])
         if "encoder" in self.model.parts:
             unsure = self._consult_encoder(pairs, beliefs)
@@ -132,10 +136,8 @@ class Predictor:
                 vectors[unsure] = self.frame.fold_in(
                     terms.vectors, pairs.subjects[unsure], np.exp(beliefs[unsure]), pairs.keys[unsure]
                 )
-        unrelated, expected = self.model.unrelated, config.decision.unrelated_share
-        if expected is not None and unrelated is not None:
-            beliefs = shift_unrelated(beliefs, unrelated, float(decision["unrelated_share"]), expected)
-        relations = choose(beliefs, unrelated, float(decision["margin"]))
+        beliefs = self._in_collection(beliefs)
+        relations = choose(beliefs, self.model.unrelated, float(decision["margin"]))
         probabilities = np.exp(beliefs)
         missing = ~(terms.found[pairs.subjects] & terms.found[pairs.objects])
         probabilities[missing] = _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
@@ -150,10 +152,16 @@ class Predictor:
         )
         return answers._replace(undecided=missing | (answers.confidence < config.decision.min_confidence))
 
+    def _in_collection(self, beliefs: Array) -> Array:
+        unrelated, expected = self.model.unrelated, self.model.config.decision.unrelated_share
+        if expected is None or unrelated is None:
+            return beliefs
+        return shift_unrelated(beliefs, unrelated, float(self._decision["unrelated_share"]), expected)
+
     def _consult_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
         """Fuse the encoder's opinion into `beliefs`, for the pairs in doubt, whose rows it returns."""
         settings, texts = self.model.config.encoder, pairs.terms.texts
-        unsure = unsure_rows(beliefs, settings.sure_above)
+        unsure = unsure_rows(self._in_collection(beliefs), settings.sure_above)
         if len(unsure):
             encoder = load_encoder(self.model.parts["encoder"], settings.template, self.device)
             opinion = encoder.log_probabilities(

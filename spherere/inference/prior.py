@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from spherere.method.arrays import Array, with_prefix
+from spherere.method.arrays import Array, log_softmax, with_prefix
 from spherere.method.features import NEITHER, SAME_SIDE, UNSEEN
-from spherere.method.network import as_weights, log_probabilities, network_inputs
+from spherere.method.inputs import Inputs
+from spherere.method.network import as_weights, log_probabilities, stack_members, unstack_members
 
 EXPERTS = ("both_seen", "one_unseen", "both_unseen")
+_SURE = np.log(0.99)  # where the first network is surer than this, the others are not asked
 
 
 class PriorNetworks:
@@ -22,29 +24,32 @@ class PriorNetworks:
         self.device, self.relations, self.needs = device, int(arrays["relations"]), arrays["needs"]
         stacks = [with_prefix(arrays, f"{expert}.") for expert in EXPERTS]
         self.experts = [as_weights(stack, device) for stack in stacks if stack]
+        members = [unstack_members(stack) for stack in stacks if stack]
+        self.firsts = [as_weights(first, device) for first, *_ in members]
+        self.others = [as_weights(stack_members(others), device) for _, *others in members if others]
 
-    def __call__(
-        self,
-        vectors: Array,
-        subjects: Array,
-        objects: Array,
-        features: Array,
-        known: Array,
-        members: Array | None = None,
-    ) -> Array:
+    def __call__(self, inputs: Inputs, known: Array, members: Array | None = None) -> Array:
         """(n, |R|) log probabilities. `known` is the pairs' `familiarity`.
 
         `members` names one network to ask per pair, such as the one that was kept from it.
         """
         routes = np.minimum(route(known), len(self.experts) - 1)
-        prior = np.empty((len(subjects), self.relations), np.float32)
+        prior = np.empty((len(known), self.relations), np.float32)
         for expert in np.unique(routes):
-            rows = np.flatnonzero(routes == expert)
-            dense = expert_columns(features[rows], self.needs, expert)
-            inputs = network_inputs(vectors, subjects[rows], objects[rows], dense, self.device)
-            prior[rows] = log_probabilities(
-                self.experts[expert], inputs, members=None if members is None else members[rows]
-            )
+            rows, stack = np.flatnonzero(routes == expert), self.experts[expert]
+            routed = inputs.take(rows)
+            routed = routed._replace(dense=expert_columns(routed.dense, self.needs, expert))
+            if members is not None:
+                prior[rows] = log_probabilities(stack, routed, members=members[rows])
+                continue
+            prior[rows] = first = log_probabilities(self.firsts[expert], routed)
+            unsure = np.flatnonzero(first.max(axis=1) < _SURE)
+            if len(unsure) and self.others:
+                others, share = (
+                    log_probabilities(self.others[expert], routed.take(unsure)),
+                    1 / int(stack["members"]),
+                )
+                prior[rows[unsure]] = log_softmax(share * first[unsure] + (1 - share) * others)
         return prior
 
 
@@ -54,4 +59,4 @@ def route(known: Array) -> Array:
 
 
 def expert_columns(features: Array, needs: Array, expert: int) -> Array:
-    return features[:, needs == NEITHER] if EXPERTS[expert] == "both_unseen" else features
+    return features.compress(needs == NEITHER, axis=1) if EXPERTS[expert] == "both_unseen" else features

@@ -18,6 +18,14 @@ def unit(vectors: Array) -> Array:
     return scaled
 
 
+def log_softmax(scores: Array) -> Array:
+    """Normalise (n, |R|) scores. Libraries are slow along a short last axis, so it is turned first."""
+    turned = np.array(scores.T, order="C")
+    turned -= turned.max(axis=0)
+    turned -= np.log(np.exp(turned).sum(axis=0))
+    return turned.T
+
+
 def keyed_rng(seed: int, stage: str, *indices: int) -> np.random.Generator:
     """Randomness keyed on (seed, stage, block, step), so that a retry repeats exactly."""
     return np.random.default_rng([seed, zlib.crc32(stage.encode()), *indices])

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.optimize
-from scipy.special import log_softmax
+from scipy.ndimage import gaussian_filter1d
 
-from spherere.method.arrays import Array, one_hot
+from spherere.method.arrays import Array, log_softmax, one_hot
 
 # A few held-out pairs should barely move the fit from where it starts.
 _WEIGHT_PULL, _BIAS_PULL = 20, 30
 _SWAMPING_SHARE = 0.6
-_MARGINS = sorted(np.linspace(-1, 2, 31), key=abs)
+_MARGINS, _SMOOTHING = np.linspace(-1, 2, 31), 3
 
 
 def blend(coefficients: Array, experts: Sequence[Array]) -> Array:
     """Log probabilities from a weight per expert, followed by a bias per relation."""
     weights, bias = np.split(coefficients, [len(experts)])
-    blended: Array = log_softmax(np.tensordot(weights, np.stack(experts), 1) + bias, axis=1)
-    return blended.astype(np.float32)
+    return log_softmax(np.tensordot(weights, np.stack(experts), 1) + bias).astype(np.float32)
 
 
 def fit_blend(experts: Sequence[Array], relations: Array, start: Sequence[float]) -> Array:
@@ -48,7 +47,8 @@ def choose(log_probabilities: Array, unrelated: int | None, margin: float) -> Ar
 def fit_margin(log_probabilities: Array, relations: Array, unrelated: int) -> float:
     """The margin with the best weighted F1, leaving the unrelated class out if it would swamp it.
 
-    F1 on a few hundred pairs is jagged, so the labels are mixed with the calibrated probabilities.
+    F1 on a few hundred pairs is jagged, so the labels are mixed with the calibrated probabilities,
+    and each margin's score with its neighbours'.
     """
     count = log_probabilities.shape[1]
     truth = 0.25 * one_hot(relations, count) + 0.75 * np.exp(log_probabilities)
@@ -61,12 +61,12 @@ def fit_margin(log_probabilities: Array, relations: Array, unrelated: int) -> fl
         f1 = 2 * (chosen * truth).sum(axis=0) / np.maximum(chosen.sum(axis=0) + support, 1e-9)
         return float(f1 @ weights)
 
-    return float(max(_MARGINS, key=score))
+    scores = gaussian_filter1d([score(margin) for margin in _MARGINS], _SMOOTHING, mode="nearest")
+    return float(_MARGINS[np.argmax(scores - 1e-6 * abs(_MARGINS))])
 
 
 def shift_unrelated(log_probabilities: Array, unrelated: int, trained: float, expected: float) -> Array:
     """Bayes' rule for a collection whose share of unrelated pairs differs from training's."""
     odds = expected / (1 - expected) * (1 - trained) / trained
     shift = np.log(odds) * (np.arange(log_probabilities.shape[1]) == unrelated)
-    shifted: Array = log_softmax(log_probabilities + shift.astype(np.float32), axis=1)
-    return shifted
+    return log_softmax(log_probabilities + shift.astype(np.float32))

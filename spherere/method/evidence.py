@@ -8,13 +8,13 @@ import numpy as np
 from numba import njit
 
 from spherere.method.arrays import Array
-from spherere.method.graph import Graph
+from spherere.method.graph import Graph, filter_bit
 from spherere.method.neighbours import cosine
 
 VOTING_TERMS = 8
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _gallop(terms: Array, start: int, stop: int, wanted: int) -> int:
     """The first place in sorted terms[start:stop] that holds `wanted` or more."""
     step = 1
@@ -31,7 +31,13 @@ def _gallop(terms: Array, start: int, stop: int, wanted: int) -> int:
     return start
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
+def _may_join(edge_filter: Array, source: int, target: int) -> bool:
+    bit = filter_bit(source, target, len(edge_filter))
+    return bool(edge_filter[bit >> 3] >> (bit & 7) & 1)
+
+
+@njit(cache=True)
 def _add_edges(graph: Graph, source: int, target: int, weight: float, by_kind: Array) -> None:
     stop = graph.edge_starts[source + 1]
     place = _gallop(graph.edge_terms, graph.edge_starts[source], stop, target)
@@ -43,9 +49,9 @@ def _add_edges(graph: Graph, source: int, target: int, weight: float, by_kind: A
 @njit(cache=True)
 def edges_between(graph: Graph, subjects: Array, objects: Array, kinds: int) -> Array:
     """(n, kinds): the edges that join each pair, in either direction."""
-    found = np.zeros((len(subjects), kinds), np.float32)
+    found, edge_filter = np.zeros((len(subjects), kinds), np.float32), graph.edge_filter
     for row in range(len(subjects)):
-        if subjects[row] >= 0 and objects[row] >= 0:
+        if subjects[row] >= 0 and objects[row] >= 0 and _may_join(edge_filter, subjects[row], objects[row]):
             _add_edges(graph, subjects[row], objects[row], 1.0, found[row])
     return found
 
@@ -68,7 +74,7 @@ def path_counts(graph: Graph, subjects: Array, objects: Array, columns: Array) -
     It walks the shorter adjacency list and gallops through the longer, so a hub costs a logarithm.
     """
     kinds, joint = len(columns), columns.max() + 1
-    starts, terms = graph.edge_starts, graph.edge_terms
+    starts, terms, edge_filter = graph.edge_starts, graph.edge_terms, graph.edge_filter
     counts = np.zeros((len(subjects), joint + 2 * kinds), np.float32)
     for row in range(len(subjects)):
         x, y = subjects[row], objects[row]
@@ -79,7 +85,7 @@ def path_counts(graph: Graph, subjects: Array, objects: Array, columns: Array) -
         place, stop = starts[long], starts[long + 1]
         for edge in range(starts[short], starts[short + 1]):
             middle = terms[edge]
-            if middle in (x, y):
+            if not _may_join(edge_filter, middle, long) or middle in (x, y):
                 continue
             place = match = _gallop(terms, place, stop, middle)
             while match < stop and terms[match] == middle:
@@ -104,15 +110,16 @@ def partner_likeness(
     """
     likeness = np.zeros((len(terms), 2 * kinds), np.float32)
     partners = np.zeros(kinds, np.float32)
-    for row, term in enumerate(terms):
-        if term < 0:
+    starts, examples, example_kinds = graph.example_starts, graph.example_terms, graph.example_kinds
+    for row in range(len(terms)):
+        if terms[row] < 0:
             continue
         partners[:] = 0
-        for place in range(graph.example_starts[term], graph.example_starts[term + 1]):
-            partner, kind = graph.example_terms[place], graph.example_kinds[place]
+        for place in range(starts[terms[row]], starts[terms[row] + 1]):
+            partner, kind = examples[place], example_kinds[place]
             if partner == others[row]:
                 continue
-            like = cosine(node_vectors[partner], other_vectors[row])
+            like = cosine(node_vectors, partner, other_vectors, row, 0, node_vectors.shape[1])
             likeness[row, kind] = max(likeness[row, kind], like)
             likeness[row, kinds + kind] += like
             partners[kind] += 1
@@ -125,40 +132,46 @@ def partner_likeness(
 def near_term_shares(graph: Graph, near: Array, weights: Array, kinds: int) -> Array:
     """(n, kinds): how the edges of a term's near terms divide among the kinds."""
     shares = np.zeros((len(near), kinds), np.float32)
+    starts, count_kinds, counts = graph.count_starts, graph.count_kinds, graph.count_values
+    degrees = graph.edge_starts
     for row in range(len(near)):
-        for column, term in enumerate(near[row]):
-            start, stop = graph.count_starts[term], graph.count_starts[term + 1]
-            scale = weights[row, column] / (graph.count_values[start:stop].sum() + 1)
-            for place in range(start, stop):
-                shares[row, graph.count_kinds[place]] += scale * graph.count_values[place]
+        for column in range(near.shape[1]):
+            term = near[row, column]
+            scale = weights[row, column] / np.float32(degrees[term + 1] - degrees[term] + 1)
+            for place in range(starts[term], starts[term + 1]):
+                shares[row, count_kinds[place]] += scale * counts[place]
     return shares
 
 
 @njit(cache=True)
-def near_term_votes(graph: Graph, near: Array, weights: Array, others: Array, kinds: int) -> Array:
-    """(n, kinds): votes of the labelled pairs (x', y) with x' near x."""
-    votes = np.zeros((len(others), kinds), np.float32)
-    for row, other in enumerate(others):
-        if other >= 0:
-            for column, term in enumerate(near[row]):
-                _add_edges(graph, term, other, weights[row, column], votes[row])
+def near_term_votes(
+    graph: Graph, near: Array, weights: Array, rows: Array, others: Array, kinds: int
+) -> Array:
+    """(n, kinds): votes of the labelled pairs (x', y) with x' near x. The x are `rows` of `near`."""
+    votes, edge_filter = np.zeros((len(others), kinds), np.float32), graph.edge_filter
+    for pair in range(len(others)):
+        row, other = rows[pair], others[pair]
+        for column in range(near.shape[1] if other >= 0 else 0):
+            if _may_join(edge_filter, near[row, column], other):
+                _add_edges(graph, near[row, column], other, weights[row, column], votes[pair])
     return votes
 
 
 @njit(cache=True)
 def near_pair_votes(
-    graph: Graph,
-    pairs: tuple[Array, Array],
-    near: tuple[Array, Array],
-    weights: tuple[Array, Array],
-    kinds: int,
+    graph: Graph, near: Array, weights: Array, nodes: Array, subjects: Array, objects: Array, kinds: int
 ) -> Array:
     """(n, kinds): votes of the labelled pairs (x', y') with x' near x and y' near y."""
-    votes = np.zeros((len(pairs[0]), kinds), np.float32)
-    for row in range(len(votes)):
-        for i, near_subject in enumerate(near[0][row, :VOTING_TERMS]):
-            for j, near_object in enumerate(near[1][row, :VOTING_TERMS]):
-                if near_subject != pairs[1][row] and near_object != pairs[0][row]:
-                    weight = weights[0][row, i] * weights[1][row, j]
-                    _add_edges(graph, near_subject, near_object, weight, votes[row])
+    votes, edge_filter = np.zeros((len(subjects), kinds), np.float32), graph.edge_filter
+    voters = min(VOTING_TERMS, near.shape[1])
+    for pair in range(len(votes)):
+        x, y = subjects[pair], objects[pair]
+        for i in range(voters):
+            for j in range(voters):
+                if (
+                    _may_join(edge_filter, near[x, i], near[y, j])
+                    and near[x, i] != nodes[y]
+                    and near[y, j] != nodes[x]
+                ):
+                    _add_edges(graph, near[x, i], near[y, j], weights[x, i] * weights[y, j], votes[pair])
     return votes

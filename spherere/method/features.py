@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ from spherere.config import Features
 from spherere.method import evidence
 from spherere.method.arrays import Array, pair_keys
 from spherere.method.graph import Graph
-from spherere.method.neighbours import part_cosines
+from spherere.method.neighbours import count_above, part_cosines
+from spherere.method.space import sketches
 from spherere.method.spelling import code_points, spelling_features
 
 # What a column tells of the terms' own labelled pairs. It is zero when that term is unseen.
 NEITHER, SUBJECT, OBJECT, BOTH = range(4)
 # How well training knows a term: not at all, only on the other side of pairs, or on this side.
 UNSEEN, OTHER_SIDE, SAME_SIDE = range(3)
+_BATCH = 2048
 
 
 @dataclass(frozen=True)
@@ -56,29 +59,118 @@ class Knowledge(NamedTuple):
 
     graph: Graph
     path_columns: Array
-    node_vectors: Array
+    node_sketches: Array
     source_bounds: Array
 
 
-def pair_features(knowledge: Knowledge, pairs: Pairs, settings: Features) -> tuple[Array, Array]:
-    """(n, columns) features, and for each column whose evidence it needs."""
-    groups = [(NEITHER, np.zeros((len(pairs.subjects), 0), np.float32))]
-    if settings.interactions:
-        groups += [(NEITHER, columns) for columns in _interactions(knowledge, pairs)]
-    if settings.spelling:
-        groups.append((NEITHER, spelling_features(*code_points(pairs.terms.texts), *pairs[1:])))
-    if settings.evidence:
-        groups += _evidence(knowledge, pairs)
-    if settings.votes:
-        groups += _votes(knowledge, pairs)
-    needs = np.concatenate([np.full(columns.shape[1], need, np.uint8) for need, columns in groups])
-    return np.concatenate([columns for _, columns in groups], axis=1, dtype=np.float32), needs
+class PairFeatures:
+    """The features of many pairs, a batch at a time. What depends on one term is computed once."""
+
+    def __init__(self, knowledge: Knowledge, pairs: Pairs, settings: Features) -> None:
+        self.knowledge, self.pairs, self.settings = knowledge, pairs, settings
+        self.graph, self.kinds, self.terms = knowledge.graph, len(knowledge.path_columns), pairs.terms
+
+    def batches(self) -> Iterator[tuple[slice, Array]]:
+        for start in range(0, len(self.pairs.subjects), _BATCH):
+            rows = slice(start, start + _BATCH)
+            groups = [columns for _, columns in self._groups(rows)]
+            yield rows, np.concatenate(groups, axis=1, dtype=np.float32)
+
+    def needs(self) -> Array:
+        """For each column, whose evidence it needs."""
+        groups = self._groups(slice(0))
+        return np.concatenate([np.full(columns.shape[1], need, np.uint8) for need, columns in groups])
+
+    def _groups(self, rows: slice) -> Iterator[tuple[int, Array]]:
+        subjects, objects = (side[rows].astype(np.int64) for side in self.pairs[1:])
+        yield NEITHER, np.zeros((len(subjects), 0), np.float32)
+        if self.settings.interactions:
+            yield from ((NEITHER, columns) for columns in self._interactions(subjects, objects))
+        if self.settings.spelling:
+            yield NEITHER, spelling_features(*self._code_points, subjects, objects)
+        if self.settings.evidence:
+            yield from self._evidence(subjects, objects)
+        if self.settings.votes:
+            yield from self._votes(subjects, objects)
+
+    @cached_property
+    def _code_points(self) -> tuple[Array, Array]:
+        return code_points(self.terms.texts)
+
+    @cached_property
+    def _crowding(self) -> Array:
+        top, spread = self.terms.top_cosines, self.terms.cosine_moments[:, 1]
+        return np.column_stack(
+            [top[:, 0], top[:, :10].mean(axis=1), top[:, -1], spread, self.terms.log_lengths]
+        )
+
+    @cached_property
+    def _sketches(self) -> Array:
+        return sketches(self.terms.vectors)
+
+    @cached_property
+    def _near_shares(self) -> Array:
+        return evidence.near_term_shares(self.graph, self.terms.near, self.terms.near_weights, self.kinds)
+
+    def _interactions(self, subjects: Array, objects: Array) -> Iterator[Array]:
+        terms = self.terms
+        cosine = part_cosines(terms.vectors, np.array([0, terms.vectors.shape[1]]), subjects, objects)
+        yield cosine
+        yield part_cosines(terms.sources, self.knowledge.source_bounds, subjects, objects)
+        for rows in (subjects, objects):
+            mean, spread = np.hsplit(terms.cosine_moments.take(rows, axis=0), 2)
+            yield (cosine - mean) / np.maximum(spread, 0.01)
+            # The other term's rank among this one's neighbours. The margin covers int8's rounding.
+            yield _log_count(count_above(terms.top_cosines, rows, cosine[:, 0] + 0.005))
+            yield self._crowding.take(rows, axis=0)
+
+    def _evidence(self, subjects: Array, objects: Array) -> Iterator[tuple[int, Array]]:
+        graph, kinds, partners = self.graph, self.kinds, self.knowledge.node_sketches
+        x, y = self.terms.nodes[subjects], self.terms.nodes[objects]
+        direct, reverse = np.hsplit(evidence.edges_between(graph, x, y, kinds), 2)
+        sides = (
+            (SUBJECT, x, y, objects, slice(kinds // 2)),
+            (OBJECT, y, x, subjects, slice(kinds // 2, None)),
+        )
+        for need, own, other, other_rows, own_edge in sides:
+            counts = evidence.edge_counts(graph, own, kinds)
+            counts[:, own_edge] -= direct
+            total = counts @ np.ones((kinds, 1), np.float32)
+            for columns in (
+                _log_count(counts),
+                counts > 0,
+                counts / np.maximum(total, 1),
+                total > 0,
+                _log_count(total),
+            ):
+                yield need, columns
+            other_sketches = self._sketches.take(other_rows, axis=0)
+            yield need, evidence.partner_likeness(graph, partners, own, other, other_sketches, kinds)
+        yield BOTH, reverse
+        yield BOTH, _log_count(evidence.path_counts(graph, x, y, self.knowledge.path_columns))
+
+    def _votes(self, subjects: Array, objects: Array) -> Iterator[tuple[int, Array]]:
+        nodes, kinds, near = (
+            self.terms.nodes,
+            self.kinds,
+            (self.graph, self.terms.near, self.terms.near_weights),
+        )
+        yield NEITHER, self._near_shares.take(subjects, axis=0)
+        yield NEITHER, self._near_shares.take(objects, axis=0)
+        yield OBJECT, np.sqrt(evidence.near_term_votes(*near, subjects, nodes[objects], kinds))
+        yield SUBJECT, np.sqrt(evidence.near_term_votes(*near, objects, nodes[subjects], kinds))
+        yield NEITHER, np.sqrt(evidence.near_pair_votes(*near, nodes, subjects, objects, kinds))
+
+
+def _log_count(counts: Array) -> Array:
+    """NumPy's log is vectorised, and its log1p is not."""
+    return np.log(counts + 1)
 
 
 def familiarity(knowledge: Knowledge, pairs: Pairs) -> Array:
     """(n, 2): UNSEEN, OTHER_SIDE or SAME_SIDE, for the subject and the object."""
     counts = evidence.edge_counts(knowledge.graph, pairs.terms.nodes, len(knowledge.path_columns))
-    leaves, enters = (side.sum(axis=1) > 0 for side in np.hsplit(counts, 2))
+    leaves, enters = (side.any(axis=1) for side in np.hsplit(counts, 2))
     return pairs.seen.astype(np.int8) + np.stack([leaves[pairs.subjects], enters[pairs.objects]], axis=1)
 
 
@@ -91,60 +183,3 @@ def hide(features: Array, needs: Array, hidden: Array) -> Array:
     """The features that the pairs would have if training had never seen their hidden terms."""
     visible: Array = features * ((needs & hidden[:, None]) == 0)
     return visible
-
-
-def _interactions(knowledge: Knowledge, pairs: Pairs) -> Iterator[Array]:
-    terms, subjects, objects = pairs
-    cosine = part_cosines(terms.vectors, np.array([0, terms.vectors.shape[1]]), subjects, objects)
-    yield cosine
-    yield part_cosines(terms.sources, knowledge.source_bounds, subjects, objects)
-    top, (mean, spread) = terms.top_cosines, terms.cosine_moments.T
-    crowding = np.column_stack([top[:, 0], top[:, :10].mean(axis=1), top[:, -1], spread, terms.log_lengths])
-    for rows in (subjects, objects):
-        yield (cosine - mean[rows, None]) / np.maximum(spread[rows, None], 0.01)
-        # The other term's rank among this one's neighbours. The margin covers int8's rounding.
-        yield np.log1p((top[rows] > cosine + 0.005).sum(axis=1, keepdims=True, dtype=np.float32))
-        yield crowding[rows]
-
-
-def _evidence(knowledge: Knowledge, pairs: Pairs) -> Iterator[tuple[int, Array]]:
-    graph, kinds = knowledge.graph, len(knowledge.path_columns)
-    x, y = pairs.terms.nodes[pairs.subjects], pairs.terms.nodes[pairs.objects]
-    direct, reverse = np.hsplit(evidence.edges_between(graph, x, y, kinds), 2)
-    sides = (
-        (SUBJECT, x, y, pairs.objects, slice(kinds // 2)),
-        (OBJECT, y, x, pairs.subjects, slice(kinds // 2, None)),
-    )
-    for need, own, other, other_rows, own_edge in sides:
-        counts = evidence.edge_counts(graph, own, kinds)
-        counts[:, own_edge] -= direct
-        total = counts.sum(axis=1, keepdims=True)
-        for columns in (
-            np.log1p(counts),
-            counts > 0,
-            counts / np.maximum(total, 1),
-            total > 0,
-            np.log1p(total),
-        ):
-            yield need, columns
-        other_vectors = pairs.terms.vectors[other_rows]
-        yield (
-            need,
-            evidence.partner_likeness(graph, knowledge.node_vectors, own, other, other_vectors, kinds),
-        )
-    yield BOTH, reverse
-    yield BOTH, np.log1p(evidence.path_counts(graph, x, y, knowledge.path_columns))
-
-
-def _votes(knowledge: Knowledge, pairs: Pairs) -> Iterator[tuple[int, Array]]:
-    graph, kinds, terms = knowledge.graph, len(knowledge.path_columns), pairs.terms
-    nodes, near, weights = (
-        (column[pairs.subjects], column[pairs.objects])
-        for column in (terms.nodes, terms.near, terms.near_weights)
-    )
-    shares = evidence.near_term_shares(graph, terms.near, terms.near_weights, kinds)
-    yield NEITHER, shares[pairs.subjects]
-    yield NEITHER, shares[pairs.objects]
-    yield OBJECT, np.sqrt(evidence.near_term_votes(graph, near[0], weights[0], nodes[1], kinds))
-    yield SUBJECT, np.sqrt(evidence.near_term_votes(graph, near[1], weights[1], nodes[0], kinds))
-    yield NEITHER, np.sqrt(evidence.near_pair_votes(graph, nodes, near, weights, kinds))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
+from numba import njit
 
 from spherere.method.arrays import Array, rank_in_group, scramble
 
@@ -26,6 +27,23 @@ class Graph(NamedTuple):
     count_starts: Array  # a term's number of edges per kind
     count_kinds: Array
     count_values: Array
+    edge_filter: Array  # a bit per hash of two terms: most pairs have no edge, and need no search
+
+
+@njit(cache=True)
+def filter_bit(first: int, second: int, filter_bytes: int) -> int:
+    """The same in either order. `filter_bytes` is a power of two."""
+    both = np.uint64(min(first, second)) * np.uint64(0x9E3779B97F4A7C15) ^ np.uint64(max(first, second))
+    return int(np.int64(both * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(28))) & (8 * filter_bytes - 1)
+
+
+@njit(cache=True)
+def _edge_filter(sources: Array, targets: Array, size: int) -> Array:
+    bits = np.zeros(size, np.uint8)
+    for edge in range(len(sources)):
+        bit = filter_bit(sources[edge], targets[edge], size)
+        bits[bit >> 3] |= 1 << (bit & 7)
+    return bits
 
 
 def build_graph(edges: Array, terms: int, relations: int) -> Graph:
@@ -50,6 +68,7 @@ def build_graph(edges: Array, terms: int, relations: int) -> Graph:
         counts.indptr.astype(np.int64),
         counts.indices.astype(np.int16),
         counts.data,
+        _edge_filter(subject, object_, 1 << (2 * len(edges)).bit_length()),
     )
 
 

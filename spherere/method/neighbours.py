@@ -1,5 +1,7 @@
 """Each term's place among the labelled terms: its nearest ones, and how crowded it is there."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numba import njit
@@ -10,34 +12,81 @@ from spherere.method.space import SCALE
 MAX_REFERENCE_TERMS = 16_384
 NEAR_TERMS = 48
 _RANKED_TERMS = 64
+_BATCH = 256
 _SHARPNESS, _HALF_TRUST = 5, 0.7  # a near term's weight is exp(sharpness · (cosine - half trust))
 
 
-def neighbourhoods(vectors: Array, nodes: Array, node_vectors: Array, reference: Array) -> dict[str, Array]:
-    """Compare terms with the `reference` nodes. A term is not its own neighbour, seen or not."""
-    others = torch.from_numpy(unit(node_vectors[reference]))
-    count = max(min(_RANKED_TERMS, len(reference) - 1), 1)
-    parts = []
-    for start in range(0, len(vectors), 512):
-        rows = slice(start, start + 512)
-        cosines = torch.from_numpy(unit(vectors[rows])) @ others.T
-        places = np.searchsorted(reference, nodes[rows]).clip(max=len(reference) - 1)
-        own = np.flatnonzero(reference[places] == nodes[rows])
-        cosines[own, places[own]] = 0
-        mean = cosines.mean(dim=1)
-        spread = (
-            (torch.linalg.vector_norm(cosines, dim=1) ** 2 / len(reference) - mean**2).clamp(min=0).sqrt()
-        )
-        cosines[own, places[own]] = -1
-        parts.append((*cosines.topk(count), mean, spread))
-    top, nearest, means, spreads = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
+class Reference(NamedTuple):
+    """The labelled terms among which neighbours are sought."""
+
+    nodes: Array  # sorted
+    vectors: Array  # at unit length
+
+
+def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> dict[str, Array]:
+    """A term is not its own neighbour, seen or not."""
+    size = len(reference.nodes)
+    places = np.searchsorted(reference.nodes, nodes).clip(max=size - 1)
+    own = np.where(reference.nodes[places] == nodes, places, -1)
+    top, nearest, moments = nearest_rows(
+        unit(vectors), reference.vectors, own, max(min(_RANKED_TERMS, size - 1), 1)
+    )
     weights = np.exp(_SHARPNESS * (top[:, :NEAR_TERMS] - _HALF_TRUST))
     return {
-        "near": reference[nearest[:, :NEAR_TERMS]].astype(np.int32),
+        "near": reference.nodes[nearest[:, :NEAR_TERMS]].astype(np.int32),
         "near_weights": weights / (weights.sum(axis=1, keepdims=True) + 1),
         "top_cosines": top,
-        "cosine_moments": np.stack([means, spreads], axis=1),
+        "cosine_moments": moments,
     }
+
+
+def nearest_rows(vectors: Array, others: Array, own: Array, count: int) -> tuple[Array, Array, Array]:
+    """Each vector's highest products with `others` but row `own`: values, rows, and all's mean and spread."""
+    top, rows = np.full((len(vectors), count), -1, np.float32), np.zeros((len(vectors), count), np.int64)
+    moments = np.empty((len(vectors), 2), np.float32)
+    products = torch.empty(min(_BATCH, len(vectors)), len(others))
+    for start in range(0, len(vectors), _BATCH):
+        part = slice(start, start + _BATCH)
+        found = products[: len(own[part])]
+        torch.mm(torch.from_numpy(vectors[part]), torch.from_numpy(others).T, out=found)
+        _keep_highest(found.numpy(), own[part], top[part], rows[part], moments[part])
+    return top, rows, moments
+
+
+@njit(cache=True, fastmath=True)
+def _keep_highest(products: Array, own: Array, top: Array, rows: Array, moments: Array) -> None:
+    """Few products beat the last one kept, so this is several times quicker than torch's topk."""
+    size, last = products.shape[1], top.shape[1] - 1
+    for row in range(len(products)):
+        if own[row] >= 0:
+            products[row, own[row]] = 0
+        total = squares = np.float32(0)
+        for column in range(size):
+            total += products[row, column]
+            squares += products[row, column] * products[row, column]
+        moments[row, 0] = total / size
+        moments[row, 1] = np.sqrt(max(squares / size - (total / size) ** 2, 0))
+        lowest = top[row, last]
+        for column in range(size):
+            if products[row, column] > lowest and column != own[row]:
+                value, place = products[row, column], last
+                while place and top[row, place - 1] < value:
+                    top[row, place], rows[row, place] = top[row, place - 1], rows[row, place - 1]
+                    place -= 1
+                top[row, place], rows[row, place] = value, column
+                lowest = top[row, last]
+
+
+@njit(cache=True)
+def count_above(descending: Array, rows: Array, values: Array) -> Array:
+    """(n, 1): how many entries of each of the `rows` are above its value."""
+    counts = np.empty((len(rows), 1), np.float32)
+    for pair in range(len(rows)):
+        count = descending.shape[1]
+        while count and descending[rows[pair], count - 1] <= values[pair]:
+            count -= 1
+        counts[pair, 0] = count
+    return counts
 
 
 @njit(cache=True)
@@ -46,14 +95,16 @@ def part_cosines(vectors: Array, bounds: Array, subjects: Array, objects: Array)
     cosines = np.empty((len(subjects), len(bounds) - 1), np.float32)
     for row in range(len(subjects)):
         for part in range(len(bounds) - 1):
-            columns = slice(bounds[part], bounds[part + 1])
-            cosines[row, part] = cosine(vectors[subjects[row], columns], vectors[objects[row], columns])
+            cosines[row, part] = cosine(
+                vectors, subjects[row], vectors, objects[row], bounds[part], bounds[part + 1]
+            )
     return cosines
 
 
-@njit(cache=True, inline="always")
-def cosine(x: Array, y: Array) -> float:
+@njit(cache=True)
+def cosine(left: Array, x: int, right: Array, y: int, start: int, stop: int) -> float:
+    """Of two int8 rows. Numba counts references to a slice, which costs more than the product."""
     total = np.int32(0)
-    for axis in range(len(x)):
-        total = np.int32(total + np.int32(x[axis]) * np.int32(y[axis]))
-    return float(total) / SCALE**2
+    for axis in range(np.uint64(start), np.uint64(stop)):
+        total = np.int32(total + np.int32(left[x, axis]) * np.int32(right[y, axis]))
+    return float(total) * (1 / SCALE**2)

@@ -23,3 +23,15 @@ def projection_features(projections: Array, subjects: Array, objects: Array) -> 
     """F(x, y) written out, as (n, |R|·d). Networks never build it: see `network.fold_projections`."""
     residuals: Array = subjects @ projections - objects
     return residuals.transpose(1, 0, 2).reshape(len(subjects), -1)
+
+
+def two_projections(projections: Array) -> Array:
+    """Two projections whose F is a rotation of all |R| projections' F, up to a factor of √(|R|/2).
+
+    F has only 2d degrees of freedom, so a network's first layer need not grow with the relations.
+    """
+    mean = projections.mean(axis=0)
+    deviations = np.hstack(list(projections - mean)).astype(np.float64)
+    variances, axes = np.linalg.eigh(deviations @ deviations.T / len(projections))
+    spread = axes * np.sqrt(variances.clip(0)) @ axes.T
+    return np.stack([mean + spread, mean - spread]).astype(np.float32)

@@ -11,6 +11,7 @@ import numpy as np
 from spherere.method.arrays import Array, unit
 
 SCALE = 127
+_SKETCH = 64
 
 
 class Space(NamedTuple):
@@ -47,6 +48,11 @@ def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
         "log_lengths": np.log(np.where(lengths > 0, lengths, 1)),
         "found": lengths.max(axis=1) > 0,
     }
+
+
+def sketches(vectors: Array) -> Array:
+    """The leading components alone, a cache line a term, for comparing with many others."""
+    return _quantised(unit(vectors[:, :_SKETCH]))
 
 
 def _quantised(vectors: Array) -> Array:

@@ -13,9 +13,9 @@ COLUMNS = 18
 
 def code_points(terms: Sequence[str]) -> tuple[Array, Array]:
     """Case-folded terms as one array of code points, and where each term starts in it."""
-    folded = [term.casefold().replace("-", " ") for term in terms]
+    folded = list(map(str.casefold, terms))
     starts = np.cumsum([0, *map(len, folded)])
-    return np.frombuffer("".join(folded).encode("utf-32-le"), np.uint32).copy(), starts
+    return np.frombuffer("".join(folded).replace("-", " ").encode("utf-32-le"), np.uint32).copy(), starts
 
 
 @njit(cache=True)

@@ -25,73 +25,89 @@ def minibatch_walks(
 ) -> Array:
     """Walks as published: each step picks by Eq. (3) from a fresh uniform minibatch of `size`."""
     boosted = pairs.probabilities * boost[:, None]
-    return _minibatch_walks(pairs, boosted, starts, length, size, _generator_state(rng))
+    return _minibatch_walks(*pairs, boosted, starts, length, size, _generator_state(rng))
 
 
 def stratified_walks(
     pairs: PairSet, boost: Array, starts: Array, length: int, rng: np.random.Generator
 ) -> Array:
     """Walks with each relation's weight divided by its mass, so that small ones are not drained."""
-    boosted = np.ascontiguousarray((pairs.probabilities * boost[:, None]).T)
-    cumulative = np.cumsum(boosted, axis=1, dtype=np.float64)
-    return _stratified_walks(pairs, cumulative, starts, length, _generator_state(rng))
+    cumulative = np.cumsum((pairs.probabilities * boost[:, None]).T, axis=1, dtype=np.float64)
+    cumulative = np.ascontiguousarray(cumulative / np.maximum(cumulative[:, -1:], 1e-300))
+    # Where each equal slice of a relation's mass begins, so that a draw needs no binary search.
+    cuts = np.arange(len(boost)) / len(boost)
+    guides = np.array([np.searchsorted(row, cuts, side="right") for row in cumulative], np.int32)
+    return _stratified_walks(*pairs, cumulative, guides, starts, length, _generator_state(rng))
 
 
-def _generator_state(rng: np.random.Generator) -> Array:
-    return rng.integers(2**63, size=1, dtype=np.uint64)
+def _generator_state(rng: np.random.Generator) -> np.uint64:
+    return rng.integers(2**63, dtype=np.uint64)
 
 
-@njit(cache=True, inline="always")
-def _uniform(state: Array) -> float:
-    """SplitMix64, inlined: a call into NumPy's generator would cost more than the step."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+@njit(cache=True)
+def _uniform(state: np.uint64) -> tuple[float, np.uint64]:
+    """SplitMix64, and its next state: a call into NumPy's generator would cost more than the step."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64(bits >> np.uint64(11))) / 2.0**53
+    return float(np.int64(bits >> np.uint64(11))) / 2.0**53, state
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _accepts(pairs: PairSet, here: int, there: int, relation: int, chance: float) -> bool:
-    if pairs.labelled[here] and pairs.labelled[there]:
-        return True
-    first, second = pairs.subjects[here], pairs.subjects[there]
+@njit(cache=True, fastmath=True)
+def _accepts(directions: Array, relation: int, first: int, second: int, chance: float) -> bool:
     cosine = np.float32(0)
-    for axis in range(pairs.directions.shape[2]):
-        cosine += pairs.directions[relation, first, axis] * pairs.directions[relation, second, axis]
+    for axis in range(directions.shape[2]):
+        cosine += directions[relation, first, axis] * directions[relation, second, axis]
     return bool(2 * chance < 1 + cosine)
 
 
 @njit(cache=True, fastmath=True)
 def _minibatch_walks(
-    pairs: PairSet, boosted: Array, starts: Array, length: int, size: int, state: Array
+    directions: Array,
+    subjects: Array,
+    probabilities: Array,
+    labelled: Array,
+    boosted: Array,
+    starts: Array,
+    length: int,
+    size: int,
+    state: np.uint64,
 ) -> Array:
     count, relations = boosted.shape
     walks = np.empty((len(starts), length), np.int32)
     candidates, cumulative = np.empty(size, np.int64), np.empty(size, np.float32)
-    for walk, here in enumerate(starts):
-        walks[walk, 0] = here
+    for walk in range(len(starts)):
+        here = walks[walk, 0] = starts[walk]
         for step in range(1, length):
             moved = False
             for _ in range(MAX_MINIBATCHES):
+                for slot in range(size):
+                    point, state = _uniform(state)
+                    candidates[slot], cumulative[slot] = int(point * count), 0
+                for relation in range(relations):
+                    likelihood = probabilities[here, relation]
+                    if likelihood > 0:  # a labelled pair has one relation
+                        for slot in range(size):
+                            cumulative[slot] += likelihood * boosted[candidates[slot], relation]
                 total = np.float32(0)
                 for slot in range(size):
-                    candidate = candidates[slot] = int(_uniform(state) * count)
-                    mass = np.float32(0)
-                    for relation in range(relations):
-                        mass += pairs.probabilities[here, relation] * boosted[candidate, relation]
-                    total += mass
+                    total += cumulative[slot]
                     cumulative[slot] = total
                 # A retry keeps its minibatch: drawing another would change Eq. (3)'s denominator.
                 for _ in range(MAX_TRIALS if total > 0 else 0):
-                    point, slot = _uniform(state) * total, 0
+                    point, state = _uniform(state)
+                    point, slot = point * total, 0
                     for earlier in range(size - 1):
                         slot += cumulative[earlier] <= point
                     there, chosen = candidates[slot], 0
                     point -= cumulative[slot - 1] if slot else 0
                     for relation in range(relations - 1):
-                        point -= pairs.probabilities[here, relation] * boosted[there, relation]
+                        point -= probabilities[here, relation] * boosted[there, relation]
                         chosen += point >= 0
-                    if _accepts(pairs, here, there, chosen, _uniform(state)):
+                    chance, state = _uniform(state)
+                    if (labelled[here] and labelled[there]) or _accepts(
+                        directions, chosen, subjects[here], subjects[there], chance
+                    ):
                         here, moved = there, True
                         break
                 if moved:
@@ -101,20 +117,36 @@ def _minibatch_walks(
 
 
 @njit(cache=True, fastmath=True)
-def _stratified_walks(pairs: PairSet, cumulative: Array, starts: Array, length: int, state: Array) -> Array:
+def _stratified_walks(
+    directions: Array,
+    subjects: Array,
+    probabilities: Array,
+    labelled: Array,
+    cumulative: Array,
+    guides: Array,
+    starts: Array,
+    length: int,
+    state: np.uint64,
+) -> Array:
     relations, count = cumulative.shape
     walks = np.empty((len(starts), length), np.int32)
-    for walk, here in enumerate(starts):
-        walks[walk, 0] = here
+    for walk in range(len(starts)):
+        here = walks[walk, 0] = starts[walk]
         for step in range(1, length):
             for _ in range(MAX_TRIALS):
-                point, chosen = _uniform(state), 0
+                (point, state), chosen = _uniform(state), 0
                 for relation in range(relations - 1):
-                    point -= pairs.probabilities[here, relation]
+                    point -= probabilities[here, relation]
                     chosen += point >= 0
-                point = _uniform(state) * cumulative[chosen, count - 1]
-                there = np.searchsorted(cumulative[chosen], point, side="right")
-                if there < count and _accepts(pairs, here, there, chosen, _uniform(state)):
+                point, state = _uniform(state)
+                there = guides[chosen, int(point * count)]
+                while there < count and cumulative[chosen, there] <= point:
+                    there += 1
+                chance, state = _uniform(state)
+                if there < count and (
+                    (labelled[here] and labelled[there])
+                    or _accepts(directions, chosen, subjects[here], subjects[there], chance)
+                ):
                     here = there
                     break
             walks[walk, step] = here

@@ -20,26 +20,35 @@ class PairSet(NamedTuple):
     labelled: Array  # (n,) bool
 
 
+def directions(projection: Array, subject_vectors: Array) -> Array:
+    """unit(x·M - x) for each subject x."""
+    x = subject_vectors.astype(np.float32)
+    moved = x @ projection
+    moved -= x
+    return unit(moved)
+
+
+def closeness(left: Array, right: Array) -> Array:
+    """(1 + cos)/2 between two sets of `directions`."""
+    return (1 + left @ right.T) / 2
+
+
 def pair_set(
     projections: Array, term_vectors: Array, subjects: Array, probabilities: Array, labelled: Array
 ) -> PairSet:
     """Project each distinct subject once. `subjects` are rows of `term_vectors`."""
     distinct, rows = np.unique(subjects, return_inverse=True)
-    x = unit(term_vectors[distinct])
-    directions = np.empty((len(projections), *x.shape), np.float32)
+    projected = np.empty((len(projections), len(distinct), term_vectors.shape[1]), np.float32)
     for relation, projection in enumerate(projections):
-        directions[relation] = unit(x @ projection - x)
-    return PairSet(directions, rows, np.ascontiguousarray(probabilities, np.float32), labelled)
+        projected[relation] = directions(projection, term_vectors[distinct])
+    return PairSet(projected, rows, np.ascontiguousarray(probabilities, np.float32), labelled)
 
 
-def pair_weights(left: PairSet, right: PairSet) -> Array:
-    """w between every pair on the left and every pair on the right, as (n, k)."""
-    weights = np.zeros((len(right.subjects), len(left.subjects)), np.float32)
-    for relation, directions in enumerate(left.directions):
-        holders = np.flatnonzero(right.probabilities[:, relation])
-        by_subject = right.directions[relation, right.subjects[holders]] @ directions.T
-        closeness = np.take((1 + by_subject) / 2, left.subjects, axis=1)
-        closeness[np.ix_(right.labelled[holders], left.labelled)] = 1
-        closeness *= left.probabilities[:, relation]
-        weights[holders] += closeness * right.probabilities[holders, relation, None]
-    return weights.T
+def pair_weights(pairs: PairSet) -> Array:
+    """w between every two pairs, as (n, n)."""
+    weights = np.zeros((len(pairs.subjects),) * 2, np.float32)
+    for projected, likelihood in zip(pairs.directions, pairs.probabilities.T, strict=True):
+        close = closeness(projected[pairs.subjects], projected[pairs.subjects])
+        close[np.ix_(pairs.labelled, pairs.labelled)] = 1
+        weights += close * np.outer(likelihood, likelihood)
+    return weights

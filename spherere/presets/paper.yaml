@@ -7,8 +7,12 @@ projection: {ridge: 0.001}
 features: {interactions: false, spelling: false, evidence: false, votes: false}
 prior:
   folds: 1
+  small_below: 0
   hidden: 0
   epochs: 20
+  min_steps: 200
+  max_steps: 8000
+  batch: 256
   rate: 0.01
   weight_decay: 0.01
   term_dropout: 0
@@ -22,6 +26,7 @@ classifier:
   max_steps: 8000
   batch: 256
   rate: 0.003
+  dropout: 0.4
   projection_scale: 0.4
   term_dropout: 0.15
   vector_scale: 1

@@ -21,7 +21,7 @@ _FEW_TERMS = 20  # too few to tell low coverage from bad luck
 log = logging.getLogger(__name__)
 
 
-def read_files(runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int) -> Stage:
+def read_blocks(runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int) -> Stage:
     return runner.map(
         collection.read_pairs, len(files), files=files, settings=settings, block_pairs=block_pairs
     )

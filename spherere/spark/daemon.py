@@ -2,7 +2,6 @@
 
 import gc
 
-import torch._dynamo  # noqa: F401  (the first optimizer would import it, in each worker)
 from pyspark.daemon import manager
 
 import spherere.spark.jobs  # noqa: F401

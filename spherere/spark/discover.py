@@ -136,7 +136,7 @@ def discover(
     runner: Runner, output: OutputFolder, config: Config, model: ModelFiles, files: Sequence[PairFile]
 ) -> dict[str, Any]:
     terms = runner.map(list_terms, files=files, settings=config.input).folder / "terms.parquet"
-    read = collect.read_files(
+    read = collect.read_blocks(
         runner, [PairFile(terms, "")], Input(strip_suffix=config.input.strip_suffix), _BLOCK_TERMS
     )
     collection, coverage = collect.describe(

@@ -103,8 +103,7 @@ def fit_prior(runner: Runner, config: Config, read: Stage, sources: Sequence[Sou
         prior.member_count(config.prior, config.features),
         **shared,
         projections=projections.file,
-        settings=config.prior,
-        gap_scale=config.prior.gap_scale * config.features.interactions,
+        settings=config.prior.model_copy(update={} if config.features.interactions else {"gap_scale": 0}),
         seed=config.seed,
     )
     priors = runner.map(prior.gather_prior, **shared, members=members.files, folds=config.prior.folds)

@@ -43,7 +43,7 @@ def prepare(
     sources = [collect.shipped(runner, source) for source in inputs.sources]
     labelled = read_labelled_pairs(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
-    read = collect.read_files(
+    read = collect.read_blocks(
         runner, inputs.pairs, config.input, _block_pairs(config, len(labelled.stats[0]["relations"]))
     )
     collect.require_pairs(read, inputs.pairs)
@@ -75,7 +75,7 @@ def predict(
 ) -> dict[str, Any]:
     scored = [file for file in files if str(file) not in kept]
     removed = output.manifest()["inputs"].keys() - set(map(str, files))
-    read = collect.read_files(runner, scored, config.input, _block_pairs(config, len(model.relations)))
+    read = collect.read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations)))
     if not any(entry["parts"] for entry in kept.values()):
         collect.require_pairs(read, files)
 

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spherere.method.arrays import Array
 
 # dog-n (BLESS, ROOT9), dog.n.01 (WordNet), dog#n#1, dog_NOUN (word2vec with tags)
 _SUFFIX = re.compile(r"(?<=.)(-[nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?|[_|](NOUN|PROPN|VERB|ADJ|ADV))$")
+_PLAIN = r"^[!-^`-~]+( [!-^`-~]+)*$"  # printable ASCII but for the underscore
 
 
 def normalise(spelling: str, strip_suffix: bool = False) -> str:
@@ -21,6 +23,19 @@ def normalise(spelling: str, strip_suffix: bool = False) -> str:
     if strip_suffix:
         term = _SUFFIX.sub("", term)
     return " ".join(term.replace("_", " ").split()) or term
+
+
+def normalise_all(spellings: pa.Array, strip_suffix: bool = False) -> list[str]:
+    """Most terms are plain words with single spaces, which Arrow can tell all at once."""
+    terms = as_list(spellings)
+    plain = pc.match_substring_regex(spellings, _PLAIN).to_numpy(zero_copy_only=False)
+    for row in range(len(terms)) if strip_suffix else np.flatnonzero(~plain).tolist():
+        terms[row] = normalise(terms[row], strip_suffix)
+    return terms
+
+
+def as_list(strings: pa.Array) -> list[str]:
+    return list(strings.to_numpy(zero_copy_only=False))  # several times quicker than to_pylist
 
 
 def term_keys(terms: Sequence[str]) -> Array:
@@ -61,10 +76,10 @@ def encode_terms(
         .combine_chunks()
         .dictionary_encode()
     )
-    texts = [normalise(spelling, strip_suffix) for spelling in spelled.dictionary.to_pylist()]
+    texts = normalise_all(spelled.dictionary, strip_suffix)
     keys, first, rows = np.unique(term_keys(texts), return_index=True, return_inverse=True)
     subject_rows, object_rows = np.split(rows.astype(np.int32)[spelled.indices.to_numpy()], 2)
-    return [texts[place] for place in first], keys, subject_rows, object_rows
+    return [texts[place] for place in first.tolist()], keys, subject_rows, object_rows
 
 
 class Texts(Sequence[str]):
@@ -79,4 +94,4 @@ class Texts(Sequence[str]):
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, int | np.integer):
             return self.strings[rows].as_py()
-        return (self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows)).to_pylist()
+        return as_list(self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows))

@@ -15,7 +15,8 @@ from spherere.inference.lexicon import Block
 from spherere.inference.predictor import Predictor
 from spherere.method.arrays import Array, rank_in_group
 from spherere.method.features import Knowledge
-from spherere.method.network import Weights, log_probabilities, network_inputs
+from spherere.method.inputs import Inputs
+from spherere.method.network import Weights, log_probabilities
 from spherere.method.spelling import code_points, spelling_features
 from spherere.storage.labelled import pair_folds
 from spherere.thesaurus.candidates import Candidates
@@ -120,4 +121,4 @@ def fit_ranker(
 
 def confidences(ranker: Weights, features: Array) -> Array:
     none = np.zeros(len(features), int)
-    return np.exp(log_probabilities(ranker, network_inputs(_NO_VECTORS, none, none, features))[:, 1])
+    return np.exp(log_probabilities(ranker, Inputs(_NO_VECTORS, none, none, features))[:, 1])

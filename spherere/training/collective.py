@@ -25,6 +25,11 @@ class Collective:
             self.bytes_sent += tensor.numel() * tensor.element_size()
             self._all_reduce(tensor)
 
+    def average(self, tensor: Tensor) -> None:
+        if self.size > 1:
+            self.add_up(tensor)
+            tensor /= self.size
+
     def _all_reduce(self, tensor: Tensor) -> None:
         raise NotImplementedError
 

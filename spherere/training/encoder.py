@@ -14,6 +14,7 @@ from spherere.method.arrays import Array, keyed_rng
 from spherere.method.encoder import PairEncoder, Prompter
 from spherere.storage.vectors.hub import load_pretrained
 from spherere.training.descent import descend
+from spherere.training.optimizer import Optimizer
 from spherere.training.session import TrainingSession, checksum
 
 _BUCKET_BATCHES = 20
@@ -59,18 +60,22 @@ def fine_tune(
     prompts = [encoder.prompt(pair(row), swap) for row, swap in zip(rows.tolist(), swapped, strict=True)]
     batches = _length_buckets(np.array([len(prompt) for prompt in prompts]), settings.batch, rng)
 
-    def summed_loss(batch: Array) -> Tensor:
+    rank, size = session.collective.rank, session.collective.size
+
+    def mean_loss(batch: Array, _: np.random.Generator) -> Tensor:
         logits = encoder([prompts[draw] for draw in batch], swapped[batch])
         targets = torch.tensor(relations[rows[batch]], dtype=torch.int64, device=session.device)
-        return nn.functional.cross_entropy(logits, targets, reduction="sum")
+        return nn.functional.cross_entropy(logits, targets, reduction="sum") * size / settings.batch
 
     encoder.to(session.device).train()
-    groups: list[dict[str, Any]] = [
-        {"params": _trained(encoder, settings.frozen)},
-        {"params": list(encoder.head.parameters()), "lr": _HEAD_RATE},
+    groups = [
+        (_trained(encoder, settings.frozen), settings.rate),
+        (list(encoder.head.parameters()), _HEAD_RATE),
     ]
-    optimizer = torch.optim.AdamW(groups, settings.rate, weight_decay=0.01, fused=True)
-    descent = descend(optimizer, batches.__getitem__, summed_loss, steps, seed, session, max_norm=1)
+    optimizer = Optimizer(groups, weight_decay=0.01)
+    descent = descend(
+        optimizer, lambda step: batches[step, rank::size], mean_loss, steps, seed, session, max_norm=1
+    )
     final = (parameter.detach().cpu().numpy() for parameter in encoder.parameters())
     return {**vars(descent), "resumed_at": session.resumed_at, "checksum": checksum(final)}
 

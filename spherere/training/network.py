@@ -10,11 +10,14 @@ from torch import Tensor
 
 from spherere.config import Training
 from spherere.method.arrays import Array, keyed_rng
-from spherere.method.network import Network, logits, network_inputs
+from spherere.method.inputs import Dropout, Inputs
+from spherere.method.network import Network, logits
 from spherere.training.descent import descend, shuffled_batches
+from spherere.training.optimizer import Optimizer
 from spherere.training.session import TrainingSession, checksum
 
-_SCALING_SAMPLE = 10_000
+_SCALING_SAMPLE = 5000
+_STEPS_APART = 50
 
 
 @dataclass
@@ -45,24 +48,28 @@ def train_network(
     if offset is not None:
         network.start_silent()
 
-    def summed_loss(batch: Array) -> Tensor:
+    def mean_loss(batch: Array, rng: np.random.Generator) -> Tensor:
         dense, offset = examples.features(batch)
-        inputs = network_inputs(
-            examples.term_vectors, examples.subjects[batch], examples.objects[batch], dense, session.device
-        )
-        scores = logits(network.weights(), inputs, settings.dropout, settings.term_dropout)[0]
+        inputs = Inputs(examples.term_vectors, examples.subjects[batch], examples.objects[batch], dense)
+        scores = logits(network.weights(), inputs, Dropout(rng, settings.dropout, settings.term_dropout))[0]
         if offset is not None:
             scores = scores + torch.tensor(offset, device=session.device)
         targets = torch.tensor(examples.relations[batch], dtype=torch.int64, device=session.device)
-        return torch.nn.functional.cross_entropy(scores, targets, reduction="sum")
+        return torch.nn.functional.cross_entropy(scores, targets)
 
-    trained = [parameter for parameter in network.parameters() if parameter.numel()]
-    optimizer = torch.optim.AdamW(trained, settings.rate, weight_decay=settings.weight_decay, fused=True)
-    steps = int(
-        np.clip(settings.epochs * len(rows) // settings.batch, settings.min_steps, settings.max_steps)
-    )
+    # Ranks take the batches in turn. Their mean is less noisy, and can bear a higher rate.
+    rank, size = session.collective.rank, session.collective.size
+    optimizer = Optimizer([(list(network.parameters()), settings.rate * size**0.5)], settings.weight_decay)
+    wanted = min(settings.epochs * len(rows) // settings.batch, settings.max_steps) // size
+    batches = shuffled_batches(rows, settings.batch, seed)
     descent = descend(
-        optimizer, shuffled_batches(rows, settings.batch, seed), summed_loss, steps, seed, session
+        optimizer,
+        lambda step: batches(step * size + rank),
+        mean_loss,
+        max(wanted, min(settings.min_steps, settings.max_steps)),
+        seed,
+        session,
+        steps_apart=_STEPS_APART,
     )
     weights = {name: value.detach().cpu().numpy() for name, value in network.weights().items()}
     return weights, {

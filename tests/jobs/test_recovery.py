@@ -52,7 +52,7 @@ def test_a_failed_write_is_an_error_that_leaves_the_last_results(copy, trained, 
 
 
 def test_a_killed_horovod_rank_goes_on_from_the_checkpoint(spark, world, tmp_path):
-    settings = {"workers": 2, "classifier__min_steps": 300, "job__checkpoint_seconds": 0.05}
+    settings = {"workers": 2, "classifier__min_steps": 1500, "job__checkpoint_seconds": 0.05}
     world.run(tmp_path / "calm", **settings)
     output = shutil.copytree(tmp_path / "calm", tmp_path / "out")
     for stage in ("train_classifier", "calibrate", "fit_decision", "predict_pairs"):

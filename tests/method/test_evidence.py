@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from spherere.config import Features
 from spherere.method import evidence
 from spherere.method.arrays import unit
-from spherere.method.features import OBJECT, SUBJECT, Knowledge, Pairs, Terms, hide, pair_features
+from spherere.method.features import OBJECT, SUBJECT, Knowledge, PairFeatures, Pairs, Terms, hide
 from spherere.method.graph import EXAMPLES_PER_KIND, MAX_PATH_COLUMNS, build_graph, choose_path_columns
-from spherere.method.neighbours import neighbourhoods
+from spherere.method.neighbours import Reference, nearest_rows, neighbourhoods
 from spherere.method.space import embed, fit_space
 from spherere.method.spelling import code_points, spelling_features
 
@@ -47,7 +47,7 @@ def features():
     raw = [np.random.default_rng(0).normal(size=(TERMS, 6))]
     space, every = fit_space(raw, 4), np.arange(TERMS)
     described = embed(space, raw)
-    described |= neighbourhoods(described["vectors"], every, described["vectors"], every)
+    described |= neighbourhoods(described["vectors"], every, Reference(every, unit(described["vectors"])))
 
     def compute(edges, pair, unseen=(), **settings):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
@@ -58,7 +58,8 @@ def features():
             described["vectors"],
             space.bounds,
         )
-        return pair_features(knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings))
+        computed = PairFeatures(knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings))
+        return next(computed.batches())[1], computed.needs()
 
     return compute
 
@@ -88,6 +89,32 @@ def test_partner_likeness_is_the_best_and_mean_cosine_to_the_other_partners():
     expected = [max(0, *cosines[1:3]), max(0, cosines[4]), cosines[1:3].mean(), cosines[4]]
     found = evidence.partner_likeness(graph, vectors, np.array([0]), np.array([3]), vectors[[3]], 2)
     np.testing.assert_allclose(found[0], expected, atol=0.02)
+
+
+@given(EDGES)
+def test_near_terms_vote_with_their_own_edges(edges):
+    graph, steps, rng = build_graph(np.array(edges), TERMS, RELATIONS), typed(edges), np.random.default_rng(0)
+    near, weights = rng.integers(TERMS, size=(TERMS, 3)), rng.random((TERMS, 3), np.float32)
+    subjects, objects = (side.ravel() for side in np.mgrid[:TERMS, :TERMS])
+    voters = [list(zip(*row, strict=True)) for row in zip(near, weights, strict=True)]
+    by_term = evidence.near_term_votes(graph, near, weights, subjects, objects, KINDS)
+    by_pair = evidence.near_pair_votes(graph, near, weights, np.arange(TERMS), subjects, objects, KINDS)
+    for row, kind in np.ndindex(by_term.shape):
+        x, y = subjects[row], objects[row]
+        assert by_term[row, kind] == pytest.approx(sum(w for a, w in voters[x] if (a, y, kind) in steps))
+        votes = [
+            w * v for a, w in voters[x] for b, v in voters[y] if (a, b, kind) in steps and a != y and b != x
+        ]
+        assert by_pair[row, kind] == pytest.approx(sum(votes))
+
+
+def test_nearest_rows_are_those_of_a_full_sort_without_the_row_itself():
+    vectors = unit(np.random.default_rng(0).normal(size=(600, 8)))
+    top, rows, moments = nearest_rows(vectors, vectors, np.arange(600), 7)
+    cosines = vectors @ vectors.T * (1 - np.eye(600))
+    np.testing.assert_allclose(top, -np.sort(-cosines)[:, :7], atol=1e-6)
+    np.testing.assert_allclose(top, np.take_along_axis(cosines, rows, axis=1), atol=1e-6)
+    np.testing.assert_allclose(moments.T, [cosines.mean(axis=1), cosines.std(axis=1)], atol=1e-5)
 
 
 def test_a_hub_and_fifty_relations_keep_the_work_per_pair_bounded():

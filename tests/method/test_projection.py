@@ -5,8 +5,10 @@ import pytest
 import torch
 
 from spherere.config import Training
-from spherere.method.network import Network, as_weights, logits, network_inputs, stack_members
-from spherere.method.projection import moments, projection_features, solve_projection
+from spherere.method.arrays import unit
+from spherere.method.inputs import Dropout, Inputs, term_inputs
+from spherere.method.network import Network, as_weights, logits, stack_members, unstack_members
+from spherere.method.projection import moments, projection_features, solve_projection, two_projections
 
 RELATIONS, DIMENSION = 3, 5
 
@@ -40,19 +42,44 @@ def test_features_are_each_relations_residual(rng):
     np.testing.assert_allclose(projection_features(projections, x, y), literal_features(projections, x, y))
 
 
+@pytest.mark.parametrize("relations", [2, 3, 9])
+def test_two_projections_give_a_rotation_of_all_the_features(rng, relations):
+    projections, (x, y) = (
+        rng.normal(size=(relations, DIMENSION, DIMENSION)),
+        rng.normal(size=(2, 30, DIMENSION)),
+    )
+    every, two = (literal_features(each, x, y) for each in (projections, two_projections(projections)))
+    np.testing.assert_allclose(two @ two.T * relations / 2, every @ every.T, atol=1e-3)
+
+
+def test_dropout_keeps_each_inputs_mean(rng):
+    rows = np.zeros(20_000, int)
+    inputs = Inputs(rng.integers(-127, 127, (2, DIMENSION), np.int8), rows, rows + 1, rows)
+    x, y = unit(inputs.vectors) * DIMENSION**0.5
+    np.testing.assert_allclose(term_inputs(inputs, DIMENSION)[:, 0], [x, y, abs(x - y) - 1], atol=1e-5)
+    dropped = term_inputs(inputs, DIMENSION, Dropout(rng, 0, 0.25))
+    assert (dropped == 0).mean() == pytest.approx(0.25, abs=0.01)
+    np.testing.assert_allclose(dropped.mean(axis=1), term_inputs(inputs, DIMENSION)[:, 0], rtol=0.02)
+
+
 def network_and_inputs(rng, **settings):
     projections = rng.normal(size=(RELATIONS, DIMENSION, DIMENSION)).astype(np.float32)
     dense = rng.normal(size=(12, 2)).astype(np.float32)
-    inputs = network_inputs(rng.normal(size=(7, DIMENSION)), *rng.integers(7, size=(2, 12)), dense)
+    inputs = Inputs(rng.normal(size=(7, DIMENSION)), *rng.integers(7, size=(2, 12)), dense)
     return (projections, Network(projections, dense, Training(projection_scale=1, **settings)), inputs)
 
 
 @pytest.mark.parametrize("hidden", [0, 4])
 def test_the_folded_layer_has_the_values_and_gradients_of_materialised_features(rng, hidden):
     projections, network, inputs = network_and_inputs(rng, hidden=hidden)
-    x, y = inputs.vectors[inputs.subjects].numpy(), inputs.vectors[inputs.objects].numpy()
-    literal = torch.tensor(literal_features(projections, x, y)) @ network.first["projection"]
-    literal = literal + (inputs.dense - network.mean) / network.spread @ network.first["dense"] + network.bias
+    x, y = (unit(inputs.vectors[rows]) * DIMENSION**0.5 for rows in (inputs.subjects, inputs.objects))
+    features = torch.tensor(literal_features(two_projections(projections), x, y))
+    literal = network.scales["projection"] * features @ network.first["projection"]
+    literal = (
+        literal
+        + (torch.tensor(inputs.dense) - network.mean) / network.spread @ network.first["dense"]
+        + network.bias
+    )
     if hidden:
         literal = torch.nn.functional.gelu(literal) @ network.later["weight0"][0] + network.later["bias0"][0]
     fast = logits(network.weights(), inputs)[0]
@@ -72,3 +99,6 @@ def test_stacked_members_answer_as_each_alone(rng):
     ]
     alone = torch.cat([logits(as_weights(member), inputs) for member in members])
     torch.testing.assert_close(logits(as_weights(stack_members(members)), inputs), alone)
+    torch.testing.assert_close(
+        logits(as_weights(unstack_members(stack_members(members))[1]), inputs), alone[1:]
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from spherere.method.anchors import Anchors, anchor_set, fold_in
+from spherere.method.anchors import Anchors, FoldIn
 from spherere.method.arrays import unit
 from spherere.method.walks import candidate_boost, minibatch_walks, stratified_walks
 from spherere.method.weights import pair_set, pair_weights
@@ -41,7 +41,7 @@ def table_1(i, j, gamma=1.0):
 def test_each_row_of_table_1(row):
     cases = [case for case in product(range(COUNT), repeat=2) if table_1(*case)[0] == row]
     assert cases
-    weights = pair_weights(PAIRS, PAIRS)
+    weights = pair_weights(PAIRS)
     np.testing.assert_allclose(
         [weights[case] for case in cases], [table_1(*case)[1] for case in cases], atol=1e-6
     )
@@ -95,7 +95,6 @@ def test_the_stratified_sampler_divides_each_relation_by_its_mass(start):
 def test_fold_in_is_the_weighted_mean_of_the_other_anchors():
     vectors = unit(np.random.default_rng(2).normal(size=(4, 5)))
     anchors = Anchors(np.arange(4, dtype=np.uint64), np.array(LABELS[:4]), TERMS[:4], vectors, vectors)
-    new = pair_set(PROJECTIONS, TERMS, SUBJECTS[4:], PRIORS[4:], np.zeros(3, bool))
-    folded = fold_in(new, np.array([9, 9, 1], np.uint64), anchors, anchor_set(anchors, PROJECTIONS))
+    folded = FoldIn(anchors, PROJECTIONS)(TERMS, SUBJECTS[4:], PRIORS[4:], np.array([9, 9, 1], np.uint64))
     literal = [sum(table_1(i, j)[1] * vectors[j] for j in range(4) if (i, j) != (6, 1)) for i in (4, 5, 6)]
     np.testing.assert_allclose(folded, unit(np.array(literal)), atol=1e-5)

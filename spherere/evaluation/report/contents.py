@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spherere.evaluation.report.charts import Chart, chart
+from spherere.evaluation.report.layout import layout
 from spherere.inference.predictor import Predictor
 from spherere.method.arrays import Array, keyed_rng, pair_keys, rank_in_group
 from spherere.storage.model import ModelFiles
@@ -84,8 +85,6 @@ def _balanced(relations: Array) -> Array:
 
 def sphere_map(sample: pa.Table, model: ModelFiles) -> list[dict[str, Any]]:
     """The paper's Figure 6. Labelled pairs are placed from their held-out priors, as new ones are."""
-    from sklearn.manifold import TSNE  # a second to import
-
     predictor, known = Predictor(model), model.parts["pairs"].read_arrays()
     graph, texts, rows = predictor.lexicon.arrays, Texts(known), _balanced(known["relations"])
     subjects, objects = known["subjects"][rows], known["objects"][rows]
@@ -98,11 +97,7 @@ def sphere_map(sample: pa.Table, model: ModelFiles) -> list[dict[str, Any]]:
             column_vectors(others["vector"]),
         ]
     )
-    layout = TSNE(
-        perplexity=min(30, (len(vectors) - 1) / 3), max_iter=400, angle=0.8, init="random", random_state=0
-    )
-    places = layout.fit_transform(vectors)
-    places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
+    places = layout(vectors)
     described = zip(
         texts[subjects] + others["subject"].to_pylist(),
         texts[objects] + others["object"].to_pylist(),

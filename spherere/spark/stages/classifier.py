@@ -12,7 +12,8 @@ from spherere.inference.predictor import unsure_rows
 from spherere.method.arrays import Array
 from spherere.method.classifier import classifier_features
 from spherere.method.decision import blend, choose, fit_blend, fit_margin
-from spherere.method.network import as_weights, log_probabilities, network_inputs, to_float32
+from spherere.method.inputs import Inputs
+from spherere.method.network import as_weights, log_probabilities, to_float32
 from spherere.spark.runner import Stats
 from spherere.spark.stages.labelled import Labelled
 from spherere.spark.task import Task
@@ -73,9 +74,7 @@ def calibrate(task: Task, data: ClassifierData, classifier: Location, fit: bool)
     """The classifier's calibration, and its calibrated beliefs about the held-out pairs."""
     examples, rows = data.examples(), np.flatnonzero(data.labelled["held_out"])
     dense, offset = data.features(rows)
-    inputs = network_inputs(
-        examples.term_vectors, examples.subjects[rows], examples.objects[rows], dense, task.device
-    )
+    inputs = Inputs(examples.term_vectors, examples.subjects[rows], examples.objects[rows], dense)
     raw = log_probabilities(as_weights(classifier.read_arrays(), task.device), inputs, offset)
     used = slice(None if fit else 0)
     coefficients = fit_blend([raw[used]], examples.relations[rows][used], [1])

@@ -12,7 +12,7 @@ from spherere.inference.lexicon import Block, Lexicon
 from spherere.method.arrays import Array
 from spherere.method.graph import build_graph, choose_path_columns
 from spherere.method.neighbours import MAX_REFERENCE_TERMS
-from spherere.method.space import Space, embed, fit_space
+from spherere.method.space import Space, embed, fit_space, sketches
 from spherere.spark.runner import Stats
 from spherere.spark.task import Task
 from spherere.storage.labelled import FOLDS, encode_labelled, find_labels, require_two_classes
@@ -128,6 +128,7 @@ def index_graph(task: Task, labelled: Labelled, raw: Sequence[Location], space: 
         **graph._asdict(),
         "keys": keys,
         "node_vectors": vectors,
+        "node_sketches": sketches(vectors),
         "reference": np.sort(best),
         "path_columns": choose_path_columns(graph, labelled.relations),
     })  # fmt: skip

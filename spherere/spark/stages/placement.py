@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spherere.config import SkipGram, Walks
-from spherere.inference.lexicon import Lexicon, batch_size
+from spherere.inference.lexicon import Lexicon
 from spherere.inference.placement import Frame
 from spherere.inference.predictor import Placed, Predictor
 from spherere.method.arrays import Array, keyed_rng, one_hot, scramble, unit
@@ -75,10 +75,7 @@ def place_labelled(
         labelled["pair_keys"][rows],
     )
     if by_walks is None:
-        size = batch_size(task.job.memory_mb, *frame.projections.shape[:2])
-        vectors = np.empty((len(rows), frame.anchors.vectors.shape[1]), np.float32)
-        for part in np.array_split(np.argsort(subjects, kind="stable"), -(-len(rows) // size)):
-            vectors[part] = frame.fold_in(term_vectors, subjects[part], probabilities[part], keys[part])
+        vectors = frame.fold_in(term_vectors, subjects, probabilities, keys)
     else:
         kept = np.zeros((len(rows), by_walks.skipgram.dimension), np.float32)
         if by_walks.joint:

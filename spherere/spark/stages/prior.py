@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from spherere.config import Features, Prior
-from spherere.inference.lexicon import Lexicon, batch_size
+from spherere.inference.lexicon import Lexicon
 from spherere.inference.prior import EXPERTS, PriorNetworks, expert_columns, route
 from spherere.method.arrays import Array, keyed_rng, scramble, unit, with_prefix
-from spherere.method.features import BOTH, NEITHER, OBJECT, SUBJECT, hidden_terms, hide, pair_features
+from spherere.method.features import BOTH, NEITHER, OBJECT, SUBJECT, PairFeatures, hidden_terms, hide
 from spherere.method.graph import build_graph
-from spherere.method.network import as_weights, log_probabilities, network_inputs, stack_members, to_float32
+from spherere.method.inputs import Inputs
+from spherere.method.network import as_weights, log_probabilities, stack_members, to_float16, to_float32
 from spherere.method.projection import moments, solve_projection
 from spherere.spark.runner import Stats
 from spherere.spark.stages.labelled import Labelled
@@ -59,10 +60,11 @@ def compute_features(
             graph=build_graph(labelled.edges(others), len(labelled["keys"]), labelled.relations)
         )
     block = labelled.block(table)
-    _, needs = pair_features(knowledge, block.pairs(slice(1)), settings)
+    needs = PairFeatures(knowledge, block.pairs(slice(1)), settings).needs()
     features = np.empty((len(rows), len(needs)), np.float16)
-    for batch, pairs in block.batches(batch_size(task.job.memory_mb, labelled.relations, 0), rows):
-        features[batch - rows[0]] = pair_features(knowledge, pairs, settings)[0]
+    for batch, pairs in block.batches(lexicon.batch_size(task.job.memory_mb), block.by_subject(rows)):
+        for part, computed in PairFeatures(knowledge, pairs, settings).batches():
+            features[batch[part] - rows[0]] = to_float16(computed)
     task.output.write_arrays({"features": features, "needs": needs})
 
 
@@ -87,6 +89,20 @@ def _taught_and_asked(
     return taught if len(taught) else rows, asked  # with one fold, or very few pairs
 
 
+def _gentler(settings: Prior) -> Prior:
+    halved = {"batch": max(settings.batch // 2, 1), "rate": settings.rate / 2}
+    return settings.model_copy(update=halved | {"layers": 1, "min_steps": 2 * settings.min_steps})
+
+
+def _expert_settings(settings: Prior, expert: int) -> Prior:
+    if EXPERTS[expert] == "both_unseen":
+        return settings.model_copy(update={"epochs": settings.unseen_epochs})
+    scales = ("projection_scale", "gap_scale")
+    return settings.model_copy(
+        update={name: getattr(settings, name) * settings.seen_scale for name in scales}
+    )
+
+
 def train_prior(
     task: Task,
     labelled: Labelled,
@@ -94,18 +110,18 @@ def train_prior(
     features: Shards,
     projections: Location,
     settings: Prior,
-    gap_scale: float,
     seed: int,
 ) -> Stats:
     """Train one network, and predict the pairs that it was kept from."""
     expert, fold = divmod(task.block, settings.folds)
     taught, asked = _taught_and_asked(labelled, expert, fold, settings.folds, seed)
     needs = features.shard(0)["needs"]
-    if EXPERTS[expert] != "both_unseen" and task.blocks > settings.folds:
-        gap_scale *= settings.seen_scale
-        settings = settings.model_copy(
-            update={"projection_scale": settings.projection_scale * settings.seen_scale}
-        )
+    matrices = projections.read_arrays()["projections"]
+    if len(labelled.training) < settings.small_below:
+        settings = _gentler(settings)
+    if task.blocks > settings.folds:
+        settings, size = _expert_settings(settings, expert), settings.seen_components if expert == 0 else None
+        matrices = matrices[:, :size, :size]
 
     def visible(rows: Array, share: float) -> tuple[Array, Array]:
         dense = to_float32(expert_columns(features.take(rows, ["features"])["features"], needs, expert))
@@ -125,11 +141,11 @@ def train_prior(
             lambda rows: (visible(rows, settings.hide_terms)[0], None),
         ),
         taught,
-        projections.read_arrays()["projections"],
+        matrices,
         settings,
         int(keyed_rng(seed, "prior", task.block).integers(2**31)),
         task.training(),
-        gap_scale,
+        settings.gap_scale,
     )
     network = as_weights(weights, task.device)
     log_prior, hidden = (
@@ -139,9 +155,7 @@ def train_prior(
     for start in range(0, len(asked), _BATCH):
         part, rows = slice(start, start + _BATCH), asked[start : start + _BATCH]
         dense, hidden[part] = visible(rows, _ASKED_HIDDEN)
-        log_prior[part] = log_probabilities(
-            network, network_inputs(vectors, subjects[rows], objects[rows], dense, task.device)
-        )
+        log_prior[part] = log_probabilities(network, Inputs(vectors, subjects[rows], objects[rows], dense))
     saved = {f"network.{name}": array for name, array in weights.items()}
     task.output.write_arrays(saved | {"rows": asked, "log_prior": log_prior, "hidden": hidden})
     return stats
@@ -180,7 +194,7 @@ def gather_prior(
         rows = np.arange(start, min(start + _BATCH, len(labelled)))
         dense = features.take(rows, ["features"])["features"]
         informed[rows] = networks(
-            lexicon.arrays["node_vectors"], ends[rows, 0], ends[rows, 1], dense, known[rows]
+            Inputs(lexicon.arrays["node_vectors"], ends[rows, 0], ends[rows, 1], dense), known[rows]
         )
     log_prior = informed.copy()
     for member, output in enumerate(outputs[folds:], folds):

@@ -8,7 +8,9 @@ import struct
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -21,7 +23,8 @@ from spherere.storage.location import Location
 
 _HEADER = re.compile(rb"(\d+)[ \t]+(\d+)\s*?\n")
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-?nan|-?inf")
-_CHUNK_BYTES = 2**23
+_CHUNK_BYTES = 2**22
+_MOST_THREADS = 8
 _MAX_LINE_BYTES = 2**20
 
 
@@ -80,12 +83,19 @@ def _text(
     if header:
         stream.readline()
         line += 1
-    while data := stream.read(_CHUNK_BYTES) + stream.readline(_MAX_LINE_BYTES):
-        lines = data.removesuffix(b"\n").split(b"\n")
-        dimension = dimension or _dimension(file, lines)
-        chunk = _parsed(file, lines, line, dimension, encoding)
-        line, count = line + len(lines), count + len(chunk.words)
-        yield chunk
+    threads = min(pa.cpu_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:  # Arrow parses without the interpreter's lock
+        waiting: deque[Future[Chunk]] = deque()
+        while (data := stream.read(_CHUNK_BYTES) + stream.readline(_MAX_LINE_BYTES)) or waiting:
+            if data:
+                lines = data.removesuffix(b"\n").split(b"\n")
+                dimension = dimension or _dimension(file, lines)
+                waiting.append(pool.submit(_parsed, file, lines, line, dimension, encoding))
+                line += len(lines)
+            if not data or len(waiting) > threads:
+                chunk = waiting.popleft().result()
+                count += len(chunk.words)
+                yield chunk
     if header and count < int(header[1]):
         raise InputError(
             f"{file}: is cut short. Its header promises {int(header[1]):,} vectors, and it holds {count:,}."

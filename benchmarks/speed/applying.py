@@ -1,0 +1,89 @@
+"""`predict` beside a pandas UDF that builds the paper's features and calls scikit-learn."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import spherere
+from benchmarks import measure
+from benchmarks.inputs import FILE_PAIRS, SMALL_MODEL
+from benchmarks.speed import peers
+from benchmarks.speed.bench import Bench, Row
+from spherere.method.arrays import Array, unit
+from spherere.storage.terms import normalise
+from spherere.storage.vectors import cache_folder, term_vectors
+from spherere.storage.vectors.source import hub_source
+
+
+def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[float, None]:
+    """Spark's start counts, as it does for the command. Making the vectors and the network does not."""
+    from pyspark.sql.functions import pandas_udf
+
+    sides = [pd.read_parquet(file, columns=["subject", "object"]) for file in sorted(pairs.iterdir())]
+    terms = pd.Index(
+        pd.concat([side[column].drop_duplicates() for side in sides for column in side]).unique()
+    )
+    del sides
+    raw = term_vectors(hub_source(SMALL_MODEL), list(map(normalise, terms)), cache_folder(None))
+    projections = spherere.Model.load(model).predictor.frame.projections
+    vectors, wide = unit(raw[:, : projections.shape[1]]), np.hstack(list(projections))
+    del raw
+
+    def features(vectors: Array, subjects: Array, objects: Array) -> Array:
+        projected = (vectors[subjects] @ wide).reshape(len(subjects), -1, len(wide))
+        projected -= vectors[objects, None]
+        return projected.reshape(len(subjects), -1)
+
+    train = pd.read_parquet(folder / "train.parquet")[:5000]
+    with warnings.catch_warnings(action="ignore"):  # how well it is trained does not change its speed
+        fitted = peers.network(max_iter=2).fit(
+            features(vectors, *(terms.get_indexer(train[side]) for side in ("subject", "object"))),
+            train["relation"].factorize()[0],
+        )
+    names = train["relation"].unique()
+
+    def job() -> None:
+        with peers.spark_session() as spark:
+            shared = spark.sparkContext.broadcast((terms, vectors, fitted))
+
+            @pandas_udf(", ".join(["predicted string", *(f"p_{name} float" for name in names)]))
+            def classify(subjects: pd.Series, objects: pd.Series) -> pd.DataFrame:
+                index, table, network = shared.value
+                chances = network.predict_proba(
+                    features(table, index.get_indexer(subjects), index.get_indexer(objects))
+                )
+                columns = {f"p_{name}": column for name, column in zip(names, chances.T, strict=True)}
+                return pd.DataFrame({"predicted": names[chances.argmax(axis=1)], **columns})
+
+            spark.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", 4096)
+            answered = spark.read.parquet(str(pairs)).withColumn("answer", classify("subject", "object"))
+            answered.select("subject", "object", "answer.*").write.parquet(str(output))
+
+    return measure.timed(job)
+
+
+def _transform(model: Path, pairs: Path, output: Path) -> tuple[float, None]:
+    def job() -> None:
+        with peers.spark_session() as spark:
+            spherere.Model.load(model).transform(spark.read.parquet(str(pairs))).write.parquet(str(output))
+
+    return measure.timed(job)
+
+
+def predict_rows(bench: Bench) -> Iterator[Row]:
+    folder, model = bench.collection(), bench.large_model()
+    for pairs in (folder / "tenth", folder / "all"):
+        work = f"predict, {len(list(pairs.iterdir())) * FILE_PAIRS:,} pairs"
+        options = [f"--model={model}", f"--pairs={pairs}"]
+        peer = measure.function(_pandas_udf, folder, model, pairs, bench.fresh("predict"))
+        ways = {"the command": measure.command("predict", *options, f"--output={bench.fresh('predict')}")}
+        if pairs.name == "tenth":
+            ways["spark-submit"] = measure.submitted(
+                "predict", *options, f"--output={bench.fresh('predict')}"
+            )
+            ways["Model.transform"] = measure.function(_transform, model, pairs, bench.fresh("predict"))
+        for way, ours in ways.items():
+            yield Row(f"{work}, {way}", ours, "pandas UDF", peer)

@@ -1,0 +1,97 @@
+"""What the measurements share: their inputs, made on first use, and the shape of a result."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import measure
+from benchmarks.inputs import DIMENSION, SMALL_MODEL, write_collection, write_vectors
+from benchmarks.measure import Cost
+from spherere.config import Input
+from spherere.method.arrays import unit
+from spherere.storage.location import Location
+from spherere.storage.pairs import read_table
+from spherere.storage.predictions import write_tsv
+from spherere.storage.terms import encode_terms
+from spherere.storage.vectors import cache_folder, term_vectors
+from spherere.storage.vectors.source import hub_source
+
+
+@dataclass
+class Row:
+    work: str
+    ours: Cost
+    peer_name: str = ""
+    peer: Cost | None = None
+    remark: str = ""
+
+    def cells(self) -> list[str]:
+        ours, peer = self.ours, self.peer
+        times = [f"{peer.seconds:.4g}", f"{peer.seconds / ours.seconds:.1f}"] if peer else ["", ""]
+        memory = [f"{cost.together_gb:.1f}" if cost and cost.together_gb else "" for cost in (ours, peer)]
+        return [self.work, self.peer_name, self.remark, f"{ours.seconds:.4g}", *times, *memory]
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    data: Path
+    shrink: int
+
+    def fresh(self, name: str) -> Path:
+        """An empty place, since a job would skip what it finds finished."""
+        shutil.rmtree(self.folder / "timed" / name, ignore_errors=True)
+        return self.folder / "timed" / name
+
+    def set_files(self, name: str) -> tuple[Path, Path, Path]:
+        """A benchmark set's training file, its test pairs without labels, and a vector file of its terms."""
+        train, pairs, vectors = (
+            self.data / name / "train.tsv",
+            self.folder / f"{name}.tsv",
+            self.folder / f"{name}.vec",
+        )
+        if not vectors.exists():
+            test = read_table([f"{self.data}/{name}/test.tsv"], Input(), labelled=False)
+            write_tsv([test.select(["subject", "object"])], Location.of(pairs))
+            every = read_table([f"{self.data}/{name}/*.tsv"], Input(), labelled=False)
+            terms = encode_terms(every["subject"], every["object"], strip_suffix=False)[0]
+            raw = term_vectors(hub_source(SMALL_MODEL), terms, cache_folder(None))[:, :DIMENSION]
+            write_vectors(vectors, len(terms), [([term.replace(" ", "_") for term in terms], unit(raw))])
+        return train, pairs, vectors
+
+    def run_options(self, name: str) -> list[str]:
+        return [
+            f"--{option}={file}"
+            for option, file in zip(("train", "pairs", "vectors"), self.set_files(name), strict=True)
+        ]
+
+    def set_run(self, name: str) -> Path:
+        """A finished run on a set, scored on its validation pairs."""
+        output = self.folder / name
+        if not (output / "metrics.json").exists():
+            train, _, vectors = self.set_files(name)
+            measure.command(
+                "run",
+                f"--train={train}",
+                f"--pairs={train.with_name('val.tsv')}",
+                f"--vectors={vectors}",
+                f"--output={output}",
+            )
+        return output
+
+    def collection(self) -> Path:
+        write_collection(self.folder, 1_000_000 // self.shrink, max(100 // self.shrink, 1))
+        return self.folder
+
+    def large_model(self) -> Path:
+        """The model that `benchmarks.scale` leaves in the same folder, or one like it."""
+        folder = self.collection()
+        if not (folder / "run/model").exists():
+            measure.command(
+                "run",
+                f"--train={folder}/train.parquet",
+                f"--pairs={folder}/later",
+                f"--vectors={SMALL_MODEL}",
+                f"--output={folder}/run",
+            )
+        return folder / "run/model"

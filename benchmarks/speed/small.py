@@ -1,0 +1,60 @@
+"""The small jobs and the tools around them, which have no peer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import spherere
+from benchmarks import measure
+from benchmarks.inputs import SMALL_MODEL
+from benchmarks.measure import ROOT
+from benchmarks.speed.bench import Bench, Row
+
+
+def _one_call(model: Path, pairs: list[tuple[str, str]]) -> tuple[float, None]:
+    loaded = spherere.Model.load(model)
+    return measure.timed(lambda: loaded.predict(pairs), 20)[0], None
+
+
+def small_rows(bench: Bench) -> Iterator[Row]:
+    run, (train, _, _) = bench.set_run("BLESS"), bench.set_files("BLESS")
+    pairs = [tuple(line.split("\t")[:2]) for line in train.read_text().splitlines()[:1000]]
+    for count in (1, 1000):
+        yield Row(f"Model.predict, {count:,} at a call", measure.function(_one_call, run, pairs[:count]))
+    examples, out = ROOT / "examples/data", bench.fresh("small")
+    sheet, model = examples / "vehicles.tsv", f"--model={out}/run"
+    commands = {
+        "--help": ["--help"],
+        "score, BLESS's training file": ["score", train, train],
+        "similar, BLESS": ["similar", f"--model={run}", *pairs[0]],
+        "report, BLESS": ["report", run, f"--output={out}/report.html"],
+        "export vectors, BLESS": ["export", "vectors", f"--results={run}", f"--output={out}/pairs.vec"],
+        "prepare, the example sheet": [
+            "prepare",
+            sheet,
+            "--for=discover",
+            f"--vectors={SMALL_MODEL}",
+            f"--output={out}/prepared",
+        ],
+        "run, the example sheet": [
+            "run",
+            f"--train={out}/prepared/train.tsv",
+            f"--pairs={sheet}",
+            f"--vectors={SMALL_MODEL}",
+            f"--output={out}/run",
+        ],
+        "discover, the example terms": [
+            "discover",
+            model,
+            f"--terms={examples}/new_vehicles.txt",
+            f"--output={out}/found",
+        ],
+        "export skos": [
+            "export",
+            "skos",
+            f"--pairs={sheet}",
+            f"--results={out}/found",
+            f"--output={out}/all.ttl",
+        ],
+    }
+    for work, arguments in commands.items():
+        yield Row(work, measure.command(*arguments))
