@@ -218,6 +218,8 @@ class Encoder(Section):
     """The share of the layers, from the bottom, that is not trained."""
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """Dropout on the encoder's hidden states."""
+    smoothing: float = Field(default=0.05, ge=0, lt=1)
+    """Label smoothing. Without it the encoder learns to be certain, and fusing discounts it."""
     sure_above: float = Field(default=0.9, gt=0, le=1)
     """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""
 

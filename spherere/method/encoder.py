@@ -46,7 +46,7 @@ class PairEncoder(nn.Module):
     def __init__(self, backbone: Any, prompter: Prompter, relations: int) -> None:
         super().__init__()
         backbone.pooler = None
-        self.backbone, self.prompter = backbone, prompter
+        self.backbone, self.prompter, self.relations = backbone, prompter, relations
         self.head = nn.Linear(6 * backbone.config.hidden_size, 2 * relations)
         nn.init.normal_(self.head.weight, std=0.02)
 
@@ -76,7 +76,7 @@ class PairEncoder(nn.Module):
         """(n, |R|): the mean over both orders. Batches are of one length, and need no padding."""
         prompts = [self.prompt(pair, swapped) for pair in pairs for swapped in (False, True)]
         lengths = np.array([len(prompt) for prompt in prompts])
-        opinions = np.empty((len(prompts), self.head.out_features // 2), np.float32)
+        opinions = np.empty((len(prompts), self.relations), np.float32)
         tokens = _BATCH_TOKENS * (32 if self.head.weight.is_cuda else 1)
         for length in np.unique(lengths):
             rows = np.flatnonzero(lengths == length)

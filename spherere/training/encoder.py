@@ -1,4 +1,4 @@
-"""Fine-tunes the pair encoder, spending its steps on the pairs that the prior is unsure of."""
+"""Fine-tunes the pair encoder, spending scarce steps on the pairs that the prior is unsure of."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +19,7 @@ from spherere.training.session import TrainingSession, checksum
 
 _BUCKET_BATCHES = 20
 _HEAD_RATE = 3e-4
-_FULL_DOUBT, _LEAST_WEIGHT = 0.1, 0.03
+_FULL_DOUBT, _LEAST_WEIGHT, _AMPLE_DRAWS = 0.1, 0.03, 6
 
 
 def pretrained_encoder(folder: Path, settings: Encoder, relations: int, seed: int) -> PairEncoder:
@@ -46,11 +46,16 @@ def fine_tune(
 ) -> dict[str, Any]:
     """`pair(row)` gives a pair's terms, and `confidence` is the prior's in its likeliest relation.
 
-    Sampling reads no label, so the encoder's probabilities stay unbiased for the pairs it is asked.
+    Small relations are drawn more often, and the loss allows for it, so the probabilities stay unbiased.
     """
     steps = int(np.clip(settings.epochs * len(relations) / settings.batch, 1, settings.max_steps))
     rng, draws = keyed_rng(seed, "encoder"), steps * settings.batch
-    weights = np.cumsum(np.clip((1 - confidence) / _FULL_DOUBT, _LEAST_WEIGHT, 1), dtype=np.float64)
+    # With steps for every pair, doubt is no guide: the most doubtful are often mislabelled.
+    least = np.clip((draws / len(relations) / _AMPLE_DRAWS) ** 2, _LEAST_WEIGHT, 1)
+    doubt = np.clip((1 - confidence) / _FULL_DOUBT, least, 1)
+    rarity = (np.bincount(relations, doubt, encoder.relations) + 1) ** -0.5
+    weights = np.cumsum(doubt * rarity[relations], dtype=np.float64)
+    drawn_odds = torch.tensor(np.log(rarity), dtype=torch.float32, device=session.device)
     rows = np.searchsorted(weights, (np.arange(draws) + 0.5) / draws * weights[-1])
     # A row's draws alternate between its two orders, and are spread evenly over the steps.
     first, count = np.searchsorted(rows, rows), np.bincount(rows)[rows]
@@ -63,9 +68,13 @@ def fine_tune(
     rank, size = session.collective.rank, session.collective.size
 
     def mean_loss(batch: Array, _: np.random.Generator) -> Tensor:
-        logits = encoder([prompts[draw] for draw in batch], swapped[batch])
+        logits = encoder([prompts[draw] for draw in batch], swapped[batch]) + drawn_odds
         targets = torch.tensor(relations[rows[batch]], dtype=torch.int64, device=session.device)
-        return nn.functional.cross_entropy(logits, targets, reduction="sum") * size / settings.batch
+        return (
+            nn.functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=settings.smoothing)
+            * size
+            / settings.batch
+        )
 
     encoder.to(session.device).train()
     groups = [
