@@ -135,8 +135,6 @@ class Prior(Training):
     """Both scales are multiplied by this for pairs with a seen term, where evidence tells more."""
     seen_components: int = Field(default=64, ge=1)
     """How many of a term vector's leading components are read for pairs of two seen terms."""
-    unseen_epochs: int = Field(default=4, ge=1)
-    """Passes for pairs of two unseen terms, whose networks soon learn the training terms by heart."""
     hide_terms: float = Field(default=0.3, ge=0, le=0.5)
     """How often each term's evidence is hidden from the networks for pairs with one unseen term."""
 

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import numpy as np
 
 import spherere
 from benchmarks import measure
-from benchmarks.inputs import SMALL_MODEL
 from benchmarks.measure import Cost
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
@@ -121,18 +119,15 @@ def run_rows(bench: Bench) -> Iterator[Row]:
 
 
 def worker_rows(bench: Bench) -> Iterator[Row]:
-    """The training stages of a run on a million labelled pairs, their start included."""
-    folder, output, seconds = bench.collection(), bench.fresh("workers"), []
+    """The training stages of a run on K&H+N, the start of their ranks included."""
+    seconds = []
     for workers in (2, 1):
+        output = bench.fresh("workers")
         measure.command(
-            "run", f"--train={folder}/train.parquet", f"--pairs={folder}/later", f"--vectors={SMALL_MODEL}",
-            f"--output={output}", f"--workers={workers}", cores=workers,
-        )  # fmt: skip
+            "run", *bench.run_options("KHN"), f"--output={output}", f"--workers={workers}", cores=workers
+        )
         stages = json.loads((output / "metrics.json").read_text())["stages"]
         seconds.append({name: stages[name]["seconds"] for name in _TRAINING_STAGES})
-        for name in _TRAINING_STAGES:  # what comes before them is kept
-            for marks in output.glob(f"_work/{name}-*"):
-                shutil.rmtree(marks)
     two, one = ({**spent, "all three": sum(spent.values())} for spent in seconds)
     for name in two:
         yield Row(f"two workers, {name}", Cost(two[name]), "one worker, one core", Cost(one[name]))

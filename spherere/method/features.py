@@ -170,7 +170,7 @@ def _log_count(counts: Array) -> Array:
 def familiarity(knowledge: Knowledge, pairs: Pairs) -> Array:
     """(n, 2): UNSEEN, OTHER_SIDE or SAME_SIDE, for the subject and the object."""
     counts = evidence.edge_counts(knowledge.graph, pairs.terms.nodes, len(knowledge.path_columns))
-    leaves, enters = (side.any(axis=1) for side in np.hsplit(counts, 2))
+    leaves, enters = (side.sum(axis=1) > 0 for side in np.hsplit(counts, 2))
     return pairs.seen.astype(np.int8) + np.stack([leaves[pairs.subjects], enters[pairs.objects]], axis=1)
 
 

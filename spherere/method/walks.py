@@ -96,7 +96,7 @@ def _minibatch_walks(
                 # A retry keeps its minibatch: drawing another would change Eq. (3)'s denominator.
                 for _ in range(MAX_TRIALS if total > 0 else 0):
                     point, state = _uniform(state)
-                    point, slot = point * total, 0
+                    point, slot = point * float(total), 0
                     for earlier in range(size - 1):
                         slot += cumulative[earlier] <= point
                     there, chosen = candidates[slot], 0

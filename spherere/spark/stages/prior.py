@@ -94,9 +94,7 @@ def _gentler(settings: Prior) -> Prior:
     return settings.model_copy(update=halved | {"layers": 1, "min_steps": 2 * settings.min_steps})
 
 
-def _expert_settings(settings: Prior, expert: int) -> Prior:
-    if EXPERTS[expert] == "both_unseen":
-        return settings.model_copy(update={"epochs": settings.unseen_epochs})
+def _leaning_on_evidence(settings: Prior) -> Prior:
     scales = ("projection_scale", "gap_scale")
     return settings.model_copy(
         update={name: getattr(settings, name) * settings.seen_scale for name in scales}
@@ -119,9 +117,10 @@ def train_prior(
     matrices = projections.read_arrays()["projections"]
     if len(labelled.training) < settings.small_below:
         settings = _gentler(settings)
-    if task.blocks > settings.folds:
-        settings, size = _expert_settings(settings, expert), settings.seen_components if expert == 0 else None
-        matrices = matrices[:, :size, :size]
+    if task.blocks > settings.folds and EXPERTS[expert] != "both_unseen":
+        settings = _leaning_on_evidence(settings)
+        if EXPERTS[expert] == "both_seen":
+            matrices = matrices[:, : settings.seen_components, : settings.seen_components]
 
     def visible(rows: Array, share: float) -> tuple[Array, Array]:
         dense = to_float32(expert_columns(features.take(rows, ["features"])["features"], needs, expert))
