@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from benchmarks.blocks import own_block_share
 from spherere.evaluation.retrieval import average_precision
 from spherere.storage.location import Location
 from spherere.storage.model import open_model
@@ -84,12 +85,6 @@ def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
     assert eight["scores"]["f1"] == pytest.approx(one["scores"]["f1"], abs=0.01)
     assert eight["retrieval"]["ap@10"] == pytest.approx(one["retrieval"]["ap@10"], abs=0.02)
     assert own_block_share(tmp_path / "out") <= 0.25
-
-
-def own_block_share(folder):
-    files = sorted(folder.glob("_work/compute_priors-*/*.safetensors"))
-    blocks = np.concatenate([Location.of(file).read_arrays()["walk_block"] for file in files])
-    return average_precision(column_vectors(pq.read_table(folder / "vectors")["vector"]), blocks)["ap@10"]
 
 
 def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_path, command):
