@@ -18,7 +18,7 @@ from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.storage.predictions import read_parquet
 
-STEPS = ("tenth", "fold_in", "predict", "walks", "vocabulary")
+STEPS = ("walks,tenth", "walks,all", "fold_in,tenth", "fold_in,all", "predict", "vocabulary")
 
 
 def watched(name: str, output: Path, *arguments: object) -> None:
@@ -98,14 +98,15 @@ def main() -> None:
                 f"--vectors={vectors}",
             )
         else:  # these share a folder, so the stages that read only the labelled pairs are done once
+            way, pairs = step.split(",")
             watched(
                 f"run, {step}",
                 folder / "run",
                 *run,
                 f"--train={folder}/train.parquet",
                 f"--vectors={SMALL_MODEL}",
-                f"--pairs={folder}/{'tenth' if step == 'tenth' else 'all'}",
-                f"--set=placement.way={'walks' if step == 'walks' else 'fold_in'}",
+                f"--pairs={folder}/{pairs}",
+                f"--set=placement.way={way}",
             )
 
 
