@@ -54,7 +54,7 @@ def _f1_kept(model: Path, pairs: Path, share: float) -> tuple[float, str]:
 
 def accurate_rows(bench: Bench) -> Iterator[Row]:
     folder, related, rng = bench.folder / "accurate", related_pairs(), np.random.default_rng(0)
-    model, taught = folder / "run/model", _LABELLED // bench.shrink
+    model, taught = folder / "run/model", _LABELLED
     if not model.exists():
         folder.mkdir(parents=True, exist_ok=True)
         pq.write_table(among_switched(related.slice(0, taught // 2), taught, rng), folder / "train.parquet")
@@ -65,7 +65,7 @@ def accurate_rows(bench: Bench) -> Iterator[Row]:
             f"--train={folder}/train.parquet",
             f"--pairs={folder}/few.parquet",
             f"--vectors={SMALL_MODEL}",
-            f"--set=encoder.max_steps={max(_STEPS // bench.shrink, 1)}",
+            f"--set=encoder.max_steps={_STEPS}",
             "--set=held_out=0.03",
             f"--output={folder}/run",
         )
