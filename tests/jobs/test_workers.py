@@ -89,6 +89,8 @@ def test_a_job_on_two_horovod_workers_repeats_and_scores_as_one(trained, world, 
     for name, (first, second) in two["fit"]["ranks"].items():
         assert first["checksum"] == second["checksum"]
         assert first["rows_read"] + second["rows_read"] >= one["fit"]["ranks"][name][0]["rows_read"]
+    walks_read = [sum(rank["rows_read"] for rank in run["fit"]["ranks"]["skipgram"]) for run in (one, two)]
+    assert walks_read[0] == walks_read[1]
     assert two["scores"]["f1"] == pytest.approx(one["scores"]["f1"], abs=0.01)
     assert two["retrieval"]["ap@10"] == pytest.approx(one["retrieval"]["ap@10"], abs=0.01)
     world.run(tmp_path / "second", workers=2)
