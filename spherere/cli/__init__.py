@@ -1,5 +1,7 @@
 """The command line. Each command's module is imported only when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -19,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.WARNING if options.quiet else logging.INFO)
+    atexit.register(gc.freeze)  # or Python scans all of torch for garbage before it exits
     module, function = options.command.split(":")
     try:
         return getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0

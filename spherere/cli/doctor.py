@@ -70,6 +70,8 @@ def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterat
                 else "cannot see the driver's files. Give an --output that all machines share"
             ),
         )
+    if not all(report["shares_storage"] for report in reports):
+        return  # ranks find each other through it
     has_collective = config.job.collective == "torch" or own["horovod"] != "none"
     workers = config.workers if config.workers > 1 else min(2, slots) if has_collective else 1
     if workers == 1:

@@ -1,6 +1,7 @@
 """Joins the tasks of a Spark barrier stage into one group of training ranks."""
 
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -8,10 +9,11 @@ import psutil
 import torch
 from pyspark import BarrierTaskContext
 
-from spherere.errors import InputError
+from spherere.errors import InputError, SphereREError
 from spherere.spark.session import LOOPBACK
 from spherere.spark.task import Task
-from spherere.training.collective import Collective, torch_group
+from spherere.storage.location import digest
+from spherere.training.collective import PATIENCE_SECONDS, Collective, torch_group
 
 
 @contextmanager
@@ -28,12 +30,26 @@ def joined(task: Task) -> Iterator[Collective]:
             from spherere.training import horovod
 
             port = stack.enter_context(horovod.rendezvous(hosts)) if task.block == 0 else 0
-            port = int(context.allGather(str(port))[0])
+            port = _first_ranks_port(task, port)
             yield stack.enter_context(horovod.horovod_group(hosts, task.block, port, interface))
         else:
             listener = socket.create_server((hosts[0], 0)) if task.block == 0 else None
-            port = int(context.allGather(str(listener.getsockname()[1] if listener else 0))[0])
+            port = _first_ranks_port(task, listener.getsockname()[1] if listener else 0)
             yield stack.enter_context(torch_group(hosts, task.block, port, interface, task.device, listener))
+
+
+def _first_ranks_port(task: Task, port: int) -> int:
+    """Passed through the stage's folder, since Spark's own `allGather` sleeps for a second."""
+    context = BarrierTaskContext.get()
+    attempt = [context.getLocalProperty("spark.jobGroup.id"), context.stageId()]
+    file, deadline = task.folder / "_done" / f"port-{digest(attempt)}", time.monotonic() + PATIENCE_SECONDS
+    if task.block == 0:
+        file.write_json(port)
+    while not file.exists():
+        if time.monotonic() > deadline:
+            raise SphereREError(f"Rank {task.block} cannot see {file}. All executors must reach --output.")
+        time.sleep(0.02)
+    return int(file.read_json())
 
 
 def _interface(address: str) -> str:
