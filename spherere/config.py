@@ -236,6 +236,8 @@ class Decision(Section):
     """A pair with a lower confidence is marked undecided."""
     unrelated_share: float | None = Field(default=None, gt=0, lt=1)
     """The share of unrelated pairs expected in the collection. Unset: as in training."""
+    screen_tolerance: float = Field(default=0.01, ge=0, le=1)
+    """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
 
 
 class Discovery(Section):

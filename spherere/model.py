@@ -20,7 +20,7 @@ from spherere.storage.model import ModelFiles, open_model
 from spherere.storage.pairs.memory import PairsLike, as_table
 from spherere.storage.predictions import answer_fields, answer_table, side_by_side
 from spherere.storage.shards import Shards
-from spherere.storage.terms import Texts, encode_terms, find, pack
+from spherere.storage.terms import Texts, as_list, encode_terms, find, pack
 from spherere.storage.vectors import Source, cache_folder, model_sources, term_vectors
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Model:
     def embed(self, pairs: PairsLike) -> Array:
         """(n, d_r) SphereRE vectors of unit length."""
         none = np.empty((0, self.config.skipgram.dimension), np.float32)
-        return np.concatenate([none, *(answers.vectors for answers in self._answers(pairs))])
+        return np.concatenate([none, *(answers.vectors for answers in self._answers(pairs, embedded=True))])
 
     def classify(self, pairs: PairsLike) -> pa.Table:
         """The columns of a job's predictions, from `subject` on."""
@@ -118,7 +118,7 @@ class Model:
             )
             new, terms = (np.flatnonzero(find(lexicon.arrays["keys"], keys) < 0), self.predictor.known_terms)
             if len(new):
-                cache, unknown = cache_folder(self.config.job.cache), [texts[row] for row in new]
+                cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))
                 raw = [term_vectors(source, unknown, cache, self.predictor.device) for source in self.sources]
                 terms += Shards((lexicon.describe(keys[new], raw),), (len(new),))
             yield Block(
@@ -130,5 +130,5 @@ class Model:
                 objects,
             )
 
-    def _answers(self, pairs: PairsLike) -> Iterator[Answers]:
-        return map(self.predictor.answer, self.blocks(pairs))
+    def _answers(self, pairs: PairsLike, embedded: bool = False) -> Iterator[Answers]:
+        return (self.predictor.answer(block, embedded=embedded) for block in self.blocks(pairs))

@@ -54,7 +54,7 @@ class Bench:
             test = read_table([f"{self.data}/{name}/test.tsv"], Input(), labelled=False)
             write_tsv([test.select(["subject", "object"])], Location.of(pairs))
             every = read_table([f"{self.data}/{name}/*.tsv"], Input(), labelled=False)
-            terms = encode_terms(every["subject"], every["object"], strip_suffix=False)[0]
+            terms = encode_terms(every["subject"], every["object"], strip_suffix=False)[0].to_pylist()
             raw = term_vectors(hub_source(SMALL_MODEL), terms, cache_folder(None))[:, :DIMENSION]
             write_vectors(vectors, len(terms), [([term.replace(" ", "_") for term in terms], unit(raw))])
         return train, pairs, vectors

@@ -38,7 +38,7 @@ def materialise(train: Path, pairs: Path, vector_file: Path) -> Materialised:
     table = read_table([str(train), str(pairs)], Input(), labelled=False)
     terms, _, subjects, objects = encode_terms(table["subject"], table["object"], strip_suffix=False)
     cache = cache_folder(None)
-    vectors = term_vectors(resolve_source(str(vector_file), Terms(), cache), terms, cache)
+    vectors = term_vectors(resolve_source(str(vector_file), Terms(), cache), terms.to_pylist(), cache)
     vectors = unit(vectors - vectors.mean(axis=0))
     relations = table["relation"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
     groups = [np.flatnonzero(relations[:taught] == relation) for relation in range(relations.max() + 1)]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from spherere.method.arrays import Array, pair_keys, unit
+from spherere.method.arrays import Array, grouping, pair_keys, unit
 from spherere.method.features import Knowledge, Pairs, Terms
 from spherere.method.graph import Graph
 from spherere.method.neighbours import Reference, neighbourhoods
@@ -34,7 +35,10 @@ class Lexicon:
     @cached_property
     def knowledge(self) -> Knowledge:
         graph = Graph(*(self.arrays[name] for name in Graph._fields))
-        return Knowledge(graph, self.arrays["path_columns"], self.arrays["node_sketches"], self.space.bounds)
+        columns, sketches, reference = (
+            self.arrays[name] for name in ("path_columns", "node_sketches", "reference")
+        )
+        return Knowledge(graph, columns, sketches, reference, self.space.bounds)
 
     @cached_property
     def reference(self) -> Reference:
@@ -43,7 +47,7 @@ class Lexicon:
 
     def batch_size(self, memory_mb: int) -> int:
         """Pairs at a time. Each may bring two terms of its own, with a vector from every source."""
-        term_bytes = sum(self.space.basis.shape) + 12 * len(self.knowledge.path_columns) + 1000
+        term_bytes = sum(self.space.basis.shape) + 12 * self.knowledge.kinds + 1000
         return max(memory_mb * 2**20 // (2 * term_bytes + 4000), 64)
 
     def describe(self, keys: Array, sources: Sequence[Array]) -> dict[str, Array]:
@@ -79,8 +83,10 @@ class Block:
         used = np.zeros(len(self.keys), bool)
         used[subjects] = used[objects] = True
         distinct, places = np.flatnonzero(used), np.cumsum(used) - 1
-        terms = Terms(self.texts[distinct], **self.table.take(self.table_rows[distinct]))
-        return Pairs(terms, places[subjects], places[objects])
+        return Pairs(Terms(partial(self._column, distinct)), places[subjects], places[objects])
+
+    def _column(self, terms: Array, name: str) -> Any:
+        return self.texts[terms] if name == "texts" else self.table.take(self.table_rows[terms], [name])[name]
 
     def batches(self, size: int, rows: Array | None = None) -> Iterator[tuple[Array, Pairs]]:
         rows = np.arange(len(self)) if rows is None else rows
@@ -89,7 +95,7 @@ class Block:
 
     def by_subject(self, rows: Array) -> Array:
         """The order in which a batch holds the fewest terms, and finds their evidence in the cache."""
-        return rows[np.argsort(self.subjects[rows], kind="stable")]
+        return rows[grouping(self.subjects[rows])]
 
     def subject_vectors(self, rows: Array) -> Array:
         return self.table.take(self.table_rows[self.subjects[rows]], ["vectors"])["vectors"]

@@ -1,4 +1,4 @@
-"""A model's answer for a batch of pairs: prior, SphereRE vector, classifier, encoder, decision."""
+"""A model's answer for a batch of pairs: screen, prior, SphereRE vector, classifier, encoder, decision."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,8 @@ from spherere.inference.encoder import load_encoder
 from spherere.inference.lexicon import Block, Lexicon
 from spherere.inference.placement import Frame
 from spherere.inference.prior import PriorNetworks
-from spherere.method.arrays import Array
+from spherere.inference.screen import Screen
+from spherere.method.arrays import Array, grouping
 from spherere.method.classifier import classifier_features
 from spherere.method.decision import blend, choose, shift_unrelated
 from spherere.method.features import Knowledge, PairFeatures, Pairs, familiarity
@@ -28,6 +29,7 @@ class Answers(NamedTuple):
     undecided: Array
     missing_vector: Array
     unseen_terms: Array
+    dismissed: Array
     vectors: Array
     prior: Array
 
@@ -77,6 +79,13 @@ class Predictor:
     def _decision(self) -> dict[str, Array]:
         return self.model.parts["decision"].read_arrays()
 
+    @cached_property
+    def _screen(self) -> Screen | None:
+        model, tolerance = self.model, self.model.config.decision.screen_tolerance
+        if "screen" not in model.parts or model.unrelated is None:
+            return None
+        return Screen(model.parts["screen"].read_arrays(), self.lexicon.knowledge, model.unrelated, tolerance)
+
     def log_prior(
         self, pairs: Pairs, knowledge: Knowledge | None = None, members: Array | None = None
     ) -> Array:
@@ -100,57 +109,72 @@ class Predictor:
             prior[batch] = self.log_prior(pairs)
         return prior[rows]
 
-    def answer(self, block: Block, placed: Placed | None = None) -> Answers:
-        config = self.model.config
+    def answer(self, block: Block, placed: Placed | None = None, embedded: Array | bool = True) -> Answers:
+        """Only the rows that `embedded` marks are sure to get their vectors."""
+        config, every = self.model.config, block.pairs(slice(None))
         if placed is None and config.placement.way == "walks":
-            prior = self.block_log_prior(block)
-            subjects = block.subject_vectors(np.arange(len(block)))
-            placed = Placed(
-                prior,
-                self.frame.walk(
-                    subjects, np.exp(prior), config.walks, config.block_skipgram, config.seed, self.device
-                ),
-            )
-        order = block.by_subject(np.arange(len(block)))
-        parts = [
-            self._answer(pairs, placed and Placed(placed.log_prior[rows], placed.vectors[rows]))
-            for rows, pairs in block.batches(self.batch, order)
-        ]
-        back = np.argsort(order)
-        return Answers(*(np.concatenate(column).take(back, axis=0) for column in zip(*parts, strict=True)))
+            placed = self._walked(block)
+        prior = np.empty((len(block), len(self.model.relations)), np.float32)
+        vectors = np.zeros((len(block), config.skipgram.dimension), np.float32)
+        dismissed = self._dismiss(every, prior)
+        beliefs = prior.copy()
+        for rows, pairs in block.batches(self.batch, block.by_subject(np.flatnonzero(~dismissed))):
+            given = placed and Placed(placed.log_prior[rows], placed.vectors[rows])
+            prior[rows], vectors[rows], beliefs[rows] = self._classify(pairs, given)
+        for rows, pairs in block.batches(self.batch, block.by_subject(np.flatnonzero(dismissed & embedded))):
+            vectors[rows] = self._fold_in(pairs, prior[rows])
 
-    def _answer(self, pairs: Pairs, placed: Placed | None) -> Answers:
-        config, terms, decision = self.model.config, pairs.terms, self._decision
+        beliefs = self._in_collection(beliefs)
+        probabilities = np.exp(beliefs)
+        missing = ~(every.terms.found[every.subjects] & every.terms.found[every.objects])
+        probabilities[missing] = _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
+        unseen = np.add(*~every.seen.T, dtype=np.int8)
+        answers = Answers(
+            self._labels(beliefs), probabilities, missing, missing, unseen, dismissed, vectors, np.exp(prior)
+        )
+        return answers._replace(undecided=missing | (answers.confidence < config.decision.min_confidence))
+
+    def _walked(self, block: Block) -> Placed:
+        config, prior = self.model.config, self.block_log_prior(block)
+        subjects = block.subject_vectors(np.arange(len(block)))
+        settings = config.walks, config.block_skipgram, config.seed
+        return Placed(prior, self.frame.walk(subjects, np.exp(prior), *settings, self.device))
+
+    def _dismiss(self, pairs: Pairs, prior: Array) -> Array:
+        """Mark the pairs for which the screen answers alone, and put its answers in `prior`."""
+        dismissed = np.zeros(len(prior), bool)
+        if self._screen:
+            order = grouping(pairs.subjects)
+            plain, opinions = self._screen(pairs.take(order))
+            rows = order[plain]
+            prior[rows], beliefs = opinions, self._in_collection(opinions)
+            dismissed[rows] = self._labels(beliefs) == self.model.unrelated
+            if "encoder" in self.model.parts:
+                dismissed[rows[unsure_rows(beliefs, self.model.config.encoder.sure_above)]] = False
+        return dismissed
+
+    def _classify(self, pairs: Pairs, placed: Placed | None) -> tuple[Array, Array, Array]:
+        """The pairs' priors, their vectors, and the beliefs that follow from both."""
         known = familiarity(self.lexicon.knowledge, pairs)
         if placed is None:
             prior = self._log_prior(pairs, self.lexicon.knowledge, known)
-            vectors = self.frame.fold_in(terms.vectors, pairs.subjects, np.exp(prior), pairs.keys)
+            vectors = self._fold_in(pairs, prior)
         else:
             prior, vectors = placed
-        dense, offset = classifier_features(config.classifier, prior, vectors, known)
-        inputs = Inputs(terms.vectors, pairs.subjects, pairs.objects, dense)
-        beliefs = blend(decision["calibration"], [log_probabilities(self._classifier, inputs, offset)])
+        dense, offset = classifier_features(self.model.config.classifier, prior, vectors, known)
+        inputs = Inputs(pairs.terms.vectors, pairs.subjects, pairs.objects, dense)
+        beliefs = blend(self._decision["calibration"], [log_probabilities(self._classifier, inputs, offset)])
         if "encoder" in self.model.parts:
             unsure = self._consult_encoder(pairs, beliefs)
             if placed is None and len(unsure):  # the fused belief is the better prior
-                vectors[unsure] = self.frame.fold_in(
-                    terms.vectors, pairs.subjects[unsure], np.exp(beliefs[unsure]), pairs.keys[unsure]
-                )
-        beliefs = self._in_collection(beliefs)
-        relations = choose(beliefs, self.model.unrelated, float(decision["margin"]))
-        probabilities = np.exp(beliefs)
-        missing = ~(terms.found[pairs.subjects] & terms.found[pairs.objects])
-        probabilities[missing] = _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
-        answers = Answers(
-            relations,
-            probabilities,
-            missing,
-            missing,
-            (~pairs.seen).sum(axis=1, dtype=np.int8),
-            vectors,
-            np.exp(prior),
-        )
-        return answers._replace(undecided=missing | (answers.confidence < config.decision.min_confidence))
+                vectors[unsure] = self._fold_in(pairs.take(unsure), beliefs[unsure])
+        return prior, vectors, beliefs
+
+    def _fold_in(self, pairs: Pairs, log_prior: Array) -> Array:
+        return self.frame.fold_in(pairs.terms.vectors, pairs.subjects, np.exp(log_prior), pairs.keys)
+
+    def _labels(self, beliefs: Array) -> Array:
+        return choose(beliefs, self.model.unrelated, float(self._decision["margin"]))
 
     def _in_collection(self, beliefs: Array) -> Array:
         unrelated, expected = self.model.unrelated, self.model.config.decision.unrelated_share

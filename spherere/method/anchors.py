@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spherere.method.arrays import Array, rank_in_group, unit
+from spherere.method.arrays import Array, grouping, rank_in_group, unit
 from spherere.method.weights import closeness, directions
 
 _NEGLIGIBLE = 0.001  # most of a pair's relations are less likely, and each would cost a projection
@@ -44,7 +44,7 @@ class FoldIn:
 
     def __call__(self, term_vectors: Array, subjects: Array, probabilities: Array, keys: Array) -> Array:
         vectors = np.zeros((len(keys), self.dimension), np.float32)
-        order = np.argsort(subjects, kind="stable")  # a subject is projected once for all its pairs
+        order = grouping(subjects)  # a subject is projected once for all its pairs
         for relation, likelihood in enumerate(probabilities.T):
             likely = order[likelihood[order] >= _NEGLIGIBLE]
             for start in range(0, len(likely), _BATCH):

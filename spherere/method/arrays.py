@@ -45,6 +45,11 @@ def pair_keys(subject_keys: Array, object_keys: Array) -> Array:
     return scramble(scramble(subject_keys, 0) ^ object_keys, 1)
 
 
+def grouping(numbers: Array) -> Array:
+    """The stable order of numbers below 2³¹. NumPy sorts values many times faster than it finds an order."""
+    return np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF
+
+
 def rank_in_group(groups: Array, priority: Array) -> Array:
     """Each item's place within its group, from 0, lowest priority first."""
     order = np.lexsort((priority, groups))

@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 
 from spherere.method.arrays import Array
-from spherere.method.graph import Graph, filter_bit
-from spherere.method.neighbours import cosine
+from spherere.method.graph import EXAMPLES_PER_KIND, Graph, filter_bit
+from spherere.method.neighbours import product
+from spherere.method.space import SCALE, SKETCH
 
 VOTING_TERMS = 8
 
@@ -68,6 +69,17 @@ def edge_counts(graph: Graph, terms: Array, kinds: int) -> Array:
 
 
 @njit(cache=True)
+def edge_sides(graph: Graph, terms: Array, kinds: int) -> Array:
+    """(2, n): whether each term is the subject of a labelled pair, and whether the object of one."""
+    sides, starts = np.zeros((2, len(terms)), np.bool_), graph.count_starts
+    for row, term in enumerate(terms):
+        if term >= 0 and starts[term] < starts[term + 1]:
+            sides[0, row] = graph.count_kinds[starts[term]] < kinds // 2
+            sides[1, row] = graph.count_kinds[starts[term + 1] - 1] >= kinds // 2
+    return sides
+
+
+@njit(cache=True)
 def path_counts(graph: Graph, subjects: Array, objects: Array, columns: Array) -> Array:
     """Count the paths x - z - y: by the kinds of both steps, then by each step's alone.
 
@@ -102,45 +114,44 @@ def path_counts(graph: Graph, subjects: Array, objects: Array, columns: Array) -
 
 @njit(cache=True, fastmath=True)
 def partner_likeness(
-    graph: Graph, node_vectors: Array, terms: Array, others: Array, other_vectors: Array, kinds: int
+    graph: Graph, node_sketches: Array, terms: Array, others: Array, other_sketches: Array, wanted: Array
 ) -> Array:
     """(n, 2·kinds): the best and the mean cosine of the other term to a term's known partners.
 
     If (guitar, oboe) is a co-hyponym pair and flute is like oboe, that speaks for (guitar, flute).
+    Kinds that are not `wanted` are left at zero.
     """
+    kinds, examples = len(wanted), graph.example_terms
+    starts, count_kinds, counts = graph.count_starts, graph.count_kinds, graph.count_values
     likeness = np.zeros((len(terms), 2 * kinds), np.float32)
-    partners = np.zeros(kinds, np.float32)
-    starts, examples, example_kinds = graph.example_starts, graph.example_terms, graph.example_kinds
     for row in range(len(terms)):
-        if terms[row] < 0:
+        term, other = terms[row], others[row]
+        if term < 0:
             continue
-        partners[:] = 0
-        for place in range(starts[terms[row]], starts[terms[row] + 1]):
-            partner, kind = examples[place], example_kinds[place]
-            if partner == others[row]:
-                continue
-            like = cosine(node_vectors, partner, other_vectors, row, 0, node_vectors.shape[1])
-            likeness[row, kind] = max(likeness[row, kind], like)
-            likeness[row, kinds + kind] += like
-            partners[kind] += 1
-        for kind in range(kinds):
-            likeness[row, kinds + kind] /= max(partners[kind], 1)
+        stop = graph.example_starts[term]
+        for entry in range(starts[term], starts[term + 1]):
+            kind, start = count_kinds[entry], stop
+            stop += min(int(counts[entry]), EXAMPLES_PER_KIND)
+            best = total = partners = 0
+            for place in range(np.uint64(start), np.uint64(stop if wanted[kind] else start)):
+                if examples[place] != other:
+                    like = int(product(node_sketches, examples[place], other_sketches, row, 0, SKETCH))
+                    best, total, partners = max(best, like), total + like, partners + 1
+            likeness[row, kind] = best / SCALE**2
+            likeness[row, kinds + kind] = total / (max(partners, 1) * SCALE**2)
     return likeness
 
 
-@njit(cache=True)
-def near_term_shares(graph: Graph, near: Array, weights: Array, kinds: int) -> Array:
-    """(n, kinds): how the edges of a term's near terms divide among the kinds."""
-    shares = np.zeros((len(near), kinds), np.float32)
-    starts, count_kinds, counts = graph.count_starts, graph.count_kinds, graph.count_values
-    degrees = graph.edge_starts
+@njit(cache=True, fastmath=True)
+def near_term_shares(shares: Array, places: Array, near: Array, weights: Array) -> Array:
+    """(n, kinds): the weighted sum of the near terms' `shares`, in which a node's row is its place."""
+    summed = np.zeros((len(near), shares.shape[1]), np.float32)
     for row in range(len(near)):
         for column in range(near.shape[1]):
-            term = near[row, column]
-            scale = weights[row, column] / np.float32(degrees[term + 1] - degrees[term] + 1)
-            for place in range(starts[term], starts[term + 1]):
-                shares[row, count_kinds[place]] += scale * counts[place]
-    return shares
+            place, weight = np.uint64(places[near[row, column]]), weights[row, column]
+            for kind in range(shares.shape[1]):
+                summed[row, kind] += weight * shares[place, kind]
+    return summed
 
 
 @njit(cache=True)
@@ -153,8 +164,9 @@ def near_term_votes(
         row, other = rows[pair], others[pair]
         for column in range(near.shape[1] if other >= 0 else 0):
             if _may_join(edge_filter, near[row, column], other):
-                _add_edges(graph, near[row, column], other, weights[row, column], votes[pair])
-    return votes
+                # Read from y's end, whose list stays in the cache, and turned round below.
+                _add_edges(graph, other, near[row, column], weights[row, column], votes[pair])
+    return np.hstack((votes[:, kinds // 2 :], votes[:, : kinds // 2]))
 
 
 @njit(cache=True)

@@ -1,9 +1,9 @@
 """The prior's inputs beyond the projection features: one dense row per pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from spherere.method import evidence
 from spherere.method.arrays import Array, pair_keys
 from spherere.method.graph import Graph
 from spherere.method.neighbours import count_above, part_cosines
-from spherere.method.space import sketches
 from spherere.method.spelling import code_points, spelling_features
 
 # What a column tells of the terms' own labelled pairs. It is zero when that term is unseen.
@@ -22,14 +21,17 @@ UNSEEN, OTHER_SIDE, SAME_SIDE = range(3)
 _BATCH = 2048
 
 
-@dataclass(frozen=True)
 class Terms:
-    """What is known of some terms, a row each: see `space.embed` and `neighbours.neighbourhoods`."""
+    """What is known of some terms, a row each: see `space.embed` and `neighbours.neighbourhoods`.
+
+    Each column is fetched when it is first read.
+    """
 
     texts: Sequence[str]
     keys: Array
     nodes: Array  # in the graph, or -1
     vectors: Array
+    sketches: Array
     sources: Array
     log_lengths: Array
     found: Array
@@ -38,11 +40,24 @@ class Terms:
     top_cosines: Array
     cosine_moments: Array
 
+    def __init__(self, fetch: Callable[[str], Any]) -> None:
+        self._fetch = fetch
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, self._fetch(name))
+
+    @cached_property
+    def code_points(self) -> tuple[Array, Array]:
+        return code_points(self.texts)
+
 
 class Pairs(NamedTuple):
     terms: Terms
     subjects: Array  # rows of `terms`
     objects: Array
+
+    def take(self, rows: Array | slice) -> "Pairs":
+        return Pairs(self.terms, self.subjects[rows], self.objects[rows])
 
     @property
     def keys(self) -> Array:
@@ -54,13 +69,27 @@ class Pairs(NamedTuple):
         return self.terms.nodes[np.stack([self.subjects, self.objects], axis=1)] >= 0
 
 
-class Knowledge(NamedTuple):
+@dataclass(frozen=True)
+class Knowledge:
     """What the features read from the labelled pairs."""
 
     graph: Graph
     path_columns: Array
     node_sketches: Array
+    reference: Array  # the nodes that can be a term's neighbours
     source_bounds: Array
+
+    @property
+    def kinds(self) -> int:
+        return len(self.path_columns)
+
+    @cached_property
+    def reference_shares(self) -> tuple[Array, Array]:
+        """How each reference term's edges divide among the kinds, and each node's row in that."""
+        counts = evidence.edge_counts(self.graph, self.reference, self.kinds)
+        places = np.zeros(len(self.node_sketches), np.int32)
+        places[self.reference] = np.arange(len(counts))
+        return counts / (counts.sum(axis=1, keepdims=True) + 1), places
 
 
 class PairFeatures:
@@ -68,7 +97,7 @@ class PairFeatures:
 
     def __init__(self, knowledge: Knowledge, pairs: Pairs, settings: Features) -> None:
         self.knowledge, self.pairs, self.settings = knowledge, pairs, settings
-        self.graph, self.kinds, self.terms = knowledge.graph, len(knowledge.path_columns), pairs.terms
+        self.graph, self.kinds, self.terms = knowledge.graph, knowledge.kinds, pairs.terms
 
     def batches(self) -> Iterator[tuple[slice, Array]]:
         for start in range(0, len(self.pairs.subjects), _BATCH):
@@ -82,20 +111,16 @@ class PairFeatures:
         return np.concatenate([np.full(columns.shape[1], need, np.uint8) for need, columns in groups])
 
     def _groups(self, rows: slice) -> Iterator[tuple[int, Array]]:
-        subjects, objects = (side[rows].astype(np.int64) for side in self.pairs[1:])
+        _, subjects, objects = self.pairs.take(rows)
         yield NEITHER, np.zeros((len(subjects), 0), np.float32)
         if self.settings.interactions:
             yield from ((NEITHER, columns) for columns in self._interactions(subjects, objects))
         if self.settings.spelling:
-            yield NEITHER, spelling_features(*self._code_points, subjects, objects)
+            yield NEITHER, spelling_features(*self.terms.code_points, subjects, objects)
         if self.settings.evidence:
             yield from self._evidence(subjects, objects)
         if self.settings.votes:
             yield from self._votes(subjects, objects)
-
-    @cached_property
-    def _code_points(self) -> tuple[Array, Array]:
-        return code_points(self.terms.texts)
 
     @cached_property
     def _crowding(self) -> Array:
@@ -105,12 +130,10 @@ class PairFeatures:
         )
 
     @cached_property
-    def _sketches(self) -> Array:
-        return sketches(self.terms.vectors)
-
-    @cached_property
     def _near_shares(self) -> Array:
-        return evidence.near_term_shares(self.graph, self.terms.near, self.terms.near_weights, self.kinds)
+        return evidence.near_term_shares(
+            *self.knowledge.reference_shares, self.terms.near, self.terms.near_weights
+        )
 
     def _interactions(self, subjects: Array, objects: Array) -> Iterator[Array]:
         terms = self.terms
@@ -121,7 +144,7 @@ class PairFeatures:
             mean, spread = np.hsplit(terms.cosine_moments.take(rows, axis=0), 2)
             yield (cosine - mean) / np.maximum(spread, 0.01)
             # The other term's rank among this one's neighbours. The margin covers int8's rounding.
-            yield _log_count(count_above(terms.top_cosines, rows, cosine[:, 0] + 0.005))
+            yield log_count(count_above(terms.top_cosines, rows, cosine[:, 0] + 0.005))
             yield self._crowding.take(rows, axis=0)
 
     def _evidence(self, subjects: Array, objects: Array) -> Iterator[tuple[int, Array]]:
@@ -137,17 +160,17 @@ class PairFeatures:
             counts[:, own_edge] -= direct
             total = counts @ np.ones((kinds, 1), np.float32)
             for columns in (
-                _log_count(counts),
+                log_count(counts),
                 counts > 0,
                 counts / np.maximum(total, 1),
                 total > 0,
-                _log_count(total),
+                log_count(total),
             ):
                 yield need, columns
-            other_sketches = self._sketches.take(other_rows, axis=0)
-            yield need, evidence.partner_likeness(graph, partners, own, other, other_sketches, kinds)
+            sketches, every = self.terms.sketches.take(other_rows, axis=0), np.ones(kinds, bool)
+            yield need, evidence.partner_likeness(graph, partners, own, other, sketches, every)
         yield BOTH, reverse
-        yield BOTH, _log_count(evidence.path_counts(graph, x, y, self.knowledge.path_columns))
+        yield BOTH, log_count(evidence.path_counts(graph, x, y, self.knowledge.path_columns))
 
     def _votes(self, subjects: Array, objects: Array) -> Iterator[tuple[int, Array]]:
         nodes, kinds, near = (
@@ -162,15 +185,14 @@ class PairFeatures:
         yield NEITHER, np.sqrt(evidence.near_pair_votes(*near, nodes, subjects, objects, kinds))
 
 
-def _log_count(counts: Array) -> Array:
+def log_count(counts: Array) -> Array:
     """NumPy's log is vectorised, and its log1p is not."""
     return np.log(counts + 1)
 
 
 def familiarity(knowledge: Knowledge, pairs: Pairs) -> Array:
     """(n, 2): UNSEEN, OTHER_SIDE or SAME_SIDE, for the subject and the object."""
-    counts = evidence.edge_counts(knowledge.graph, pairs.terms.nodes, len(knowledge.path_columns))
-    leaves, enters = (side.sum(axis=1) > 0 for side in np.hsplit(counts, 2))
+    leaves, enters = evidence.edge_sides(knowledge.graph, pairs.terms.nodes, knowledge.kinds)
     return pairs.seen.astype(np.int8) + np.stack([leaves[pairs.subjects], enters[pairs.objects]], axis=1)
 
 

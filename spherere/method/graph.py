@@ -22,8 +22,7 @@ class Graph(NamedTuple):
     edge_terms: Array  # sorted within a term, so that two lists can be intersected
     edge_kinds: Array
     example_starts: Array  # a bounded sample of each term's edges, which keeps hubs cheap
-    example_terms: Array
-    example_kinds: Array
+    example_terms: Array  # kind after kind, as in the counts
     count_starts: Array  # a term's number of edges per kind
     count_kinds: Array
     count_values: Array
@@ -55,7 +54,9 @@ def build_graph(edges: Array, terms: int, relations: int) -> Graph:
     codes = np.sort(np.concatenate([leaving, entering]))
     codes = codes[np.diff(codes, prepend=-1) > 0]
     source, target, kind = codes // kinds // terms, codes // kinds % terms, codes % kinds
-    sampled = rank_in_group(source * kinds + kind, scramble(codes.astype(np.uint64), 0)) < EXAMPLES_PER_KIND
+    lists = source * kinds + kind
+    sampled = np.flatnonzero(rank_in_group(lists, scramble(codes.astype(np.uint64), 0)) < EXAMPLES_PER_KIND)
+    sampled = sampled[np.argsort(lists[sampled], kind="stable")]
     counts = scipy.sparse.csr_array((np.ones(len(kind), np.float32), (source, kind)), (terms, kinds))
     bounds = np.arange(terms + 1)
     return Graph(
@@ -64,7 +65,6 @@ def build_graph(edges: Array, terms: int, relations: int) -> Graph:
         kind.astype(np.int16),
         np.searchsorted(source[sampled], bounds),
         target[sampled].astype(np.int32),
-        kind[sampled].astype(np.int16),
         counts.indptr.astype(np.int64),
         counts.indices.astype(np.int16),
         counts.data,

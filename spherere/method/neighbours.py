@@ -95,16 +95,17 @@ def part_cosines(vectors: Array, bounds: Array, subjects: Array, objects: Array)
     cosines = np.empty((len(subjects), len(bounds) - 1), np.float32)
     for row in range(len(subjects)):
         for part in range(len(bounds) - 1):
-            cosines[row, part] = cosine(
-                vectors, subjects[row], vectors, objects[row], bounds[part], bounds[part + 1]
+            start, stop = bounds[part], bounds[part + 1]
+            cosines[row, part] = (
+                product(vectors, subjects[row], vectors, objects[row], start, stop) / SCALE**2
             )
     return cosines
 
 
 @njit(cache=True)
-def cosine(left: Array, x: int, right: Array, y: int, start: int, stop: int) -> float:
+def product(left: Array, x: int, right: Array, y: int, start: int, stop: int) -> np.int32:
     """Of two int8 rows. Numba counts references to a slice, which costs more than the product."""
     total = np.int32(0)
     for axis in range(np.uint64(start), np.uint64(stop)):
         total = np.int32(total + np.int32(left[x, axis]) * np.int32(right[y, axis]))
-    return float(total) * (1 / SCALE**2)
+    return total

@@ -11,7 +11,7 @@ import numpy as np
 from spherere.method.arrays import Array, unit
 
 SCALE = 127
-_SKETCH = 64
+SKETCH = 64
 
 
 class Space(NamedTuple):
@@ -39,11 +39,13 @@ def _joined(space: Space, sources: Sequence[Array]) -> Array:
 
 
 def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
-    """Per term: its vector, each source's own, each source's log length, and whether it has any."""
+    """Per term: its vector and sketch, each source's vector and log length, and whether it has any."""
     joined = _joined(space, sources)
     lengths = np.stack([np.linalg.norm(source.astype(np.float32), axis=1) for source in sources], 1)
+    vectors = _quantised(unit(joined @ space.basis))
     return {
-        "vectors": _quantised(unit(joined @ space.basis)),
+        "vectors": vectors,
+        "sketches": sketches(vectors),
         "sources": _quantised(joined),
         "log_lengths": np.log(np.where(lengths > 0, lengths, 1)),
         "found": lengths.max(axis=1) > 0,
@@ -52,7 +54,8 @@ def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
 
 def sketches(vectors: Array) -> Array:
     """The leading components alone, a cache line a term, for comparing with many others."""
-    return _quantised(unit(vectors[:, :_SKETCH]))
+    leading = _quantised(unit(vectors[:, :SKETCH]))
+    return np.pad(leading, [(0, 0), (0, SKETCH - leading.shape[1])])
 
 
 def _quantised(vectors: Array) -> Array:

@@ -10,7 +10,7 @@ from spherere.inference.lexicon import Lexicon
 from spherere.inference.placement import Frame
 from spherere.spark.collect import check_coverage, shipped
 from spherere.spark.runner import Runner, Stage
-from spherere.spark.stages import classifier, encoder, labelled, placement, prior, sphere
+from spherere.spark.stages import classifier, encoder, labelled, placement, prior, screen, sphere
 from spherere.spark.stages.collection import Collection
 from spherere.storage.labelled import FOLDS
 from spherere.storage.location import Location
@@ -214,6 +214,16 @@ def fit_rest(
         unrelated=model.unrelated,
         fit=config.decision.calibrate,
     )
+    if model.unrelated is not None and config.features.evidence and not by_walks:
+        parts["screen"] = runner.map(
+            screen.train_screen,
+            labelled=pairs,
+            lexicon=lexicon,
+            table=model.known_terms(),
+            priors=first.priors,
+            unrelated=model.unrelated,
+            seed=seed,
+        ).file
     kept = runner.map(classifier.keep_pairs, labelled=pairs, priors=first.priors)
     parts |= {"decision": decision.file, "pairs": kept.file}
     metrics = first.metrics | {

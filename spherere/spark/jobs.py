@@ -17,6 +17,8 @@ from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import PairFile
 from spherere.storage.vectors import Source
 
+_ENCODER_BLOCK_PAIRS = 10_000  # a pair may take 30 ms, so a small collection too should spread over the cores
+
 
 @dataclass(frozen=True)
 class RunInputs:
@@ -28,8 +30,12 @@ class RunInputs:
 
 
 def _block_pairs(config: Config, relations: int) -> int:
-    walks = config.placement.way == "walks"
-    return min(config.job.block_pairs, walk_capacity(config, relations)) if walks else config.job.block_pairs
+    limits = [config.job.block_pairs]
+    if config.placement.way == "walks":
+        limits.append(walk_capacity(config, relations))
+    if config.encoder.model:
+        limits.append(_ENCODER_BLOCK_PAIRS)
+    return min(limits)
 
 
 def write_model(task: Task, model: ModelFiles) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _SAVED_SETTINGS = {
 }  # fmt: skip
 _FREE_SETTINGS = (
     "input.", "relations", "terms.vectors", "terms.min_coverage", "encoder.sure_above",
-    "decision.min_confidence", "decision.unrelated_share", "discovery.",
+    "decision.min_confidence", "decision.unrelated_share", "decision.screen_tolerance", "discovery.",
 )  # fmt: skip
 _PRIOR_PARTS = ("space", "graph", "projections", "prior")
 _PARTS = {*_PRIOR_PARTS, "anchors", "classifier", "decision", "pairs"}

@@ -54,15 +54,16 @@ def side_by_side(*tables: pa.Table) -> pa.Table:
 
 
 def write_parquet(table: pa.Table, file: Location) -> None:
-    """Floats neither repeat nor compress, and trying takes most of the time."""
-    text = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    """Only a few columns repeat, and floats do not compress. Trying would take most of the time."""
+    text = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with file.create() as stream:
         pq.write_table(
             table,
             stream,
-            use_dictionary=text,
-            compression=dict.fromkeys([*text, "line"], "zstd"),
-            write_statistics=[*text, "line"],
+            use_dictionary=["file", "relation"],
+            column_encoding={"line": "DELTA_BINARY_PACKED"},
+            compression=dict.fromkeys(text, "snappy"),
+            write_statistics=["file", "line", "relation"],
         )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spherere.method.arrays import Array
+from spherere.method.arrays import Array, grouping
 from spherere.storage.location import Location
 
 Arrays = Mapping[str, Array]
@@ -45,7 +45,7 @@ class Shards:
 
     def take(self, rows: Array, names: Sequence[str] | None = None) -> dict[str, Array]:
         starts = np.cumsum([0, *self.sizes])
-        order = np.argsort(rows, kind="stable")
+        order = grouping(rows)
         cuts = np.searchsorted(rows[order], starts)
         numbers = np.flatnonzero(np.diff(cuts))
         like = self.shard(int(numbers[0]) if len(numbers) else 0)
@@ -56,5 +56,5 @@ class Shards:
             places = order[cuts[number] : cuts[number + 1]]
             shard, local = self.shard(int(number)), rows[places] - starts[number]
             for name, column in taken.items():
-                column[places] = shard[name][local]
+                column[places] = shard[name].take(local, axis=0)
         return taken

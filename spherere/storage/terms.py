@@ -25,23 +25,25 @@ def normalise(spelling: str, strip_suffix: bool = False) -> str:
     return " ".join(term.replace("_", " ").split()) or term
 
 
-def normalise_all(spellings: pa.Array, strip_suffix: bool = False) -> list[str]:
+def normalise_all(spellings: pa.Array, strip_suffix: bool = False) -> pa.Array:
     """Most terms are plain words with single spaces, which Arrow can tell all at once."""
-    terms = as_list(spellings)
-    plain = pc.match_substring_regex(spellings, _PLAIN).to_numpy(zero_copy_only=False)
-    for row in range(len(terms)) if strip_suffix else np.flatnonzero(~plain).tolist():
-        terms[row] = normalise(terms[row], strip_suffix)
-    return terms
+    odd = pc.or_(pc.invert(pc.match_substring_regex(spellings, _PLAIN)), strip_suffix)
+    mended = [normalise(spelling, strip_suffix) for spelling in as_list(spellings.filter(odd))]
+    return pc.replace_with_mask(spellings, odd, pa.array(mended, spellings.type))
 
 
 def as_list(strings: pa.Array) -> list[str]:
     return list(strings.to_numpy(zero_copy_only=False))  # several times quicker than to_pylist
 
 
-def term_keys(terms: Sequence[str]) -> Array:
+def term_keys(terms: Sequence[str] | pa.Array) -> Array:
     """A 64-bit key per term, the same on every machine."""
-    digests = b"".join([hashlib.blake2b(term.encode(), digest_size=8).digest() for term in terms])
-    return np.frombuffer(digests, "<u8").copy()
+    fresh, digests = hashlib.blake2b(digest_size=8).copy, []  # twice as quick as making one anew
+    for term in pa.array(terms, pa.string()).cast(pa.binary()).to_numpy(zero_copy_only=False):
+        state = fresh()
+        state.update(term)
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), "<u8").copy()
 
 
 def find(sorted_keys: Array, keys: Array) -> Array:
@@ -69,7 +71,7 @@ def unpack(name: str, arrays: dict[str, Array]) -> pa.Array:
 
 def encode_terms(
     subjects: pa.ChunkedArray, objects: pa.ChunkedArray, strip_suffix: bool
-) -> tuple[list[str], Array, Array, Array]:
+) -> tuple[pa.Array, Array, Array, Array]:
     """The distinct normalised terms and their keys, in order of key, and the pairs as rows of them."""
     spelled = (
         pa.chunked_array([*subjects.chunks, *objects.chunks], pa.string())
@@ -77,9 +79,11 @@ def encode_terms(
         .dictionary_encode()
     )
     texts = normalise_all(spelled.dictionary, strip_suffix)
-    keys, first, rows = np.unique(term_keys(texts), return_index=True, return_inverse=True)
+    keys, rows = np.unique(term_keys(texts), return_inverse=True)
+    spelling = np.empty(len(keys), np.int64)
+    spelling[rows] = np.arange(len(rows))
     subject_rows, object_rows = np.split(rows.astype(np.int32)[spelled.indices.to_numpy()], 2)
-    return [texts[place] for place in first.tolist()], keys, subject_rows, object_rows
+    return texts.take(spelling), keys, subject_rows, object_rows
 
 
 class Texts(Sequence[str]):

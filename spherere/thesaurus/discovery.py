@@ -56,7 +56,7 @@ class Discoverer:
             [sheet.terms[term] for term in terms], vectors[terms], terms, model.config.discovery.candidates
         )
         graph = build_graph(edges[~hidden[edges[:, :2]].any(axis=1)], len(sheet.terms), len(model.relations))
-        scorer = Scorer(self.predictor, lexicon.knowledge._replace(graph=graph), sheet.directions, hidden)
+        scorer = Scorer(self.predictor, replace(lexicon.knowledge, graph=graph), sheet.directions, hidden)
         block = replace(
             training_block(self.predictor)[0], subjects=terms[candidates.terms], objects=candidates.nodes
         )

@@ -42,9 +42,10 @@ def prepare(
     labels = find_labels(table, named, config.input)
     if purpose and labels.unrelated is None:
         labels = Labels((*labels.relations, config.unrelated or "unrelated"), len(labels.relations))
-    terms, keys, subjects, objects = encode_terms(
+    texts, keys, subjects, objects = encode_terms(
         table["subject"], table["object"], config.input.strip_suffix
     )
+    terms = texts.to_pylist()
     all_edges = np.stack([subjects, objects, labels.numbers(table["relation"])], axis=1)
     kept = np.sort(np.unique(all_edges, axis=0, return_index=True)[1])
     edges, rows = all_edges[kept], table.take(kept)

@@ -17,7 +17,7 @@ from spherere.method.arrays import Array, rank_in_group
 from spherere.method.features import Knowledge
 from spherere.method.inputs import Inputs
 from spherere.method.network import Weights, log_probabilities
-from spherere.method.spelling import code_points, spelling_features
+from spherere.method.spelling import spelling_features
 from spherere.storage.labelled import pair_folds
 from spherere.thesaurus.candidates import Candidates
 from spherere.thesaurus.directions import Directions
@@ -62,13 +62,10 @@ class Scorer:
         for _, pairs in block.batches(self.predictor.batch):
             blind = None
             if self.hidden is not None:
-                nodes = np.where(self.hidden[pairs.terms.nodes], -1, pairs.terms.nodes)
-                pairs = pairs._replace(terms=replace(pairs.terms, nodes=nodes))
+                pairs.terms.nodes[self.hidden[pairs.terms.nodes]] = -1
                 blind = pair_folds(pairs.keys, model.config.seed) % model.config.prior.folds
             priors.append(self.predictor.log_prior(pairs, self.knowledge, blind))
-            spellings.append(
-                spelling_features(*code_points(pairs.terms.texts), pairs.subjects, pairs.objects)
-            )
+            spellings.append(spelling_features(*pairs.terms.code_points, pairs.subjects, pairs.objects))
         return np.concatenate(priors).clip(-10), np.concatenate(spellings)
 
     def proposals(self, block: Block, candidates: Candidates) -> Proposals:

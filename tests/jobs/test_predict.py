@@ -1,8 +1,11 @@
 import json
 import shutil
 
+import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
+from spherere.storage.predictions import column_vectors
 from tests.world import answers, metrics, predictions, read_rows, write_rows
 
 
@@ -29,6 +32,22 @@ def test_unseen_terms_are_classified_without_retraining(predict, world, tmp_path
     result = predict(write_rows(tmp_path / "new.tsv", world.new_rows))
     assert result["unseen_term_share"] >= 0.5
     assert result["scores"]["f1"] > 0.85
+
+
+def test_the_screen_dismisses_unrelated_pairs_and_leaves_the_rest_as_they_were(
+    predict, trained, world, tmp_path
+):
+    result = predict(world.test, "--set=decision.screen_tolerance=0.1", "--write-vectors")
+    rows = zip(*(predictions(folder).to_pylist() for folder in (tmp_path / "out", trained)), strict=True)
+    moved = [
+        row for row, before in rows if row["confidence"] != pytest.approx(before["confidence"], abs=1e-6)
+    ]
+    assert metrics(trained)["dismissed"] == 0  # too few labelled pairs to vouch for the default tolerance
+    assert result["dismissed"] >= len(moved) > result["predicted"]["false"] / 2
+    assert {row["relation"] for row in moved} == {"false"}
+    assert result["scores"]["f1"] > metrics(trained)["scores"]["f1"] - 0.01
+    vectors = column_vectors(pq.read_table(tmp_path / "out/vectors")["vector"])
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
 
 
 def test_a_term_without_a_vector_never_gets_a_confident_label(predict, tmp_path):

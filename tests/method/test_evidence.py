@@ -11,7 +11,7 @@ from spherere.method.arrays import unit
 from spherere.method.features import OBJECT, SUBJECT, Knowledge, PairFeatures, Pairs, Terms, hide
 from spherere.method.graph import EXAMPLES_PER_KIND, MAX_PATH_COLUMNS, build_graph, choose_path_columns
 from spherere.method.neighbours import Reference, nearest_rows, neighbourhoods
-from spherere.method.space import embed, fit_space
+from spherere.method.space import embed, fit_space, sketches
 from spherere.method.spelling import code_points, spelling_features
 
 TERMS, RELATIONS, KINDS = 9, 2, 4
@@ -51,11 +51,13 @@ def features():
 
     def compute(edges, pair, unseen=(), **settings):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
-        terms = Terms(list("abcdefghi"), every, np.where(np.isin(every, unseen), -1, every), **described)
+        nodes = np.where(np.isin(every, unseen), -1, every)
+        terms = Terms({"texts": list("abcdefghi"), "nodes": nodes, **described}.get)
         knowledge = Knowledge(
             graph,
             np.arange(KINDS**2, dtype=np.int32).reshape(KINDS, KINDS),
-            described["vectors"],
+            described["sketches"],
+            every,
             space.bounds,
         )
         computed = PairFeatures(knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings))
@@ -83,12 +85,30 @@ def test_hiding_a_term_blanks_the_columns_that_an_unseen_one_leaves_blank(featur
 
 
 def test_partner_likeness_is_the_best_and_mean_cosine_to_the_other_partners():
-    vectors = np.rint(127 * unit(np.random.default_rng(0).normal(size=(5, 8)))).astype(np.int8)
+    vectors = sketches(np.random.default_rng(0).normal(size=(5, 8)))
     graph = build_graph(np.array([(0, 1, 0), (0, 2, 0), (0, 3, 0), (4, 0, 0)]), 5, 1)
     cosines = unit(vectors) @ unit(vectors)[3]
-    expected = [max(0, *cosines[1:3]), max(0, cosines[4]), cosines[1:3].mean(), cosines[4]]
-    found = evidence.partner_likeness(graph, vectors, np.array([0]), np.array([3]), vectors[[3]], 2)
-    np.testing.assert_allclose(found[0], expected, atol=0.02)
+    expected = np.array([max(0, *cosines[1:3]), max(0, cosines[4]), cosines[1:3].mean(), cosines[4]])
+    for wanted in np.array([[True, True], [False, True]]):
+        found = evidence.partner_likeness(graph, vectors, np.array([0]), np.array([3]), vectors[[3]], wanted)
+        np.testing.assert_allclose(found[0], expected * np.tile(wanted, 2), atol=0.02)
+
+
+@given(EDGES)
+def test_a_terms_sides_and_its_near_terms_shares(edges):
+    graph, every = build_graph(np.array(edges), TERMS, RELATIONS), np.arange(TERMS)
+    sides = [[term in {edge[side] for edge in edges} for term in X] for side in (0, 1)]
+    assert evidence.edge_sides(graph, X, KINDS).tolist() == sides
+    counts, knowledge = (
+        evidence.edge_counts(graph, every, KINDS),
+        Knowledge(graph, np.eye(KINDS), every, every[1::2], None),
+    )
+    found = evidence.near_term_shares(
+        *knowledge.reference_shares, np.array([[3, 7]]), np.array([[0.5, 0.25]])
+    )
+    assert found[0] == pytest.approx(
+        counts[3] / 2 / (counts[3].sum() + 1) + counts[7] / 4 / (counts[7].sum() + 1)
+    )
 
 
 @given(EDGES)

@@ -49,7 +49,10 @@ def predict_pairs(
     block, arrays = collection.block(task.block), collection.arrays(task.block)
     file, _ = collection.blocks[task.block]
     placed = placed_block(task.block, walked.priors, walked.vectors) if walked else None
-    answers = Predictor(model, task.device, task.job.memory_mb).answer(block, placed)
+    # The lowest priorities over all blocks are a uniform sample, and stay one when files are added.
+    priority = scramble(block.pair_keys ^ arrays["lines"].astype(np.uint64), 0) / 2.0**64
+    sampled = priority <= 1.1 * SAMPLE_PAIRS / collection.pairs
+    answers = Predictor(model, task.device, task.job.memory_mb).answer(block, placed, sampled | write_vectors)
     rows = pa.table({
         "file": pa.repeat(files[file], len(block)),
         "line": arrays["lines"],
@@ -67,9 +70,7 @@ def predict_pairs(
     numbers = Labels(model.relations, model.unrelated).numbers(gold)
     tally = tally_block(answers, numbers, gold.is_valid().to_numpy())
     block_file(task.folder, task.block, "tally").write_json(tally)
-    # The lowest priorities over all blocks are a uniform sample, and stay one when files are added.
-    priority = scramble(block.pair_keys ^ arrays["lines"].astype(np.uint64), 0) / 2.0**64
-    chosen = np.flatnonzero(priority <= 1.1 * SAMPLE_PAIRS / collection.pairs)
+    chosen = np.flatnonzero(sampled)
     sample = {
         "gold": numbers[chosen],
         "predicted": answers.relations[chosen],

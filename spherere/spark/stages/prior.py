@@ -1,6 +1,7 @@
 """The projections, the labelled pairs' features, and the prior that is learnt from both."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,8 +57,8 @@ def compute_features(
     rows, knowledge = np.flatnonzero(labelled["folds"] == task.block), lexicon.knowledge
     if task.block < FOLDS and (settings.evidence or settings.votes):
         others = np.flatnonzero((labelled["folds"] != task.block) & (labelled["folds"] < FOLDS))
-        knowledge = knowledge._replace(
-            graph=build_graph(labelled.edges(others), len(labelled["keys"]), labelled.relations)
+        knowledge = replace(
+            knowledge, graph=build_graph(labelled.edges(others), len(labelled["keys"]), labelled.relations)
         )
     block = labelled.block(table)
     needs = PairFeatures(knowledge, block.pairs(slice(1)), settings).needs()
