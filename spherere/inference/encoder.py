@@ -27,6 +27,7 @@ def save_encoder(encoder: PairEncoder, file: Location) -> None:
 def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
     import tokenizers  # both take seconds, and most models have no encoder
     import transformers
+    from transformers.initialization import no_init_weights
 
     arrays = file.read_arrays()
     weights = {name: torch.from_numpy(array) for name, array in with_prefix(arrays, "weights.").items()}
@@ -34,8 +35,8 @@ def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
     prompter = Prompter(
         tokenizers.Tokenizer.from_buffer(arrays["tokenizer"].tobytes()), template, arrays["special"]
     )
-    encoder = PairEncoder(
-        transformers.AutoModel.from_config(config), prompter, len(weights["head.bias"]) // 2
-    )
+    with no_init_weights():
+        backbone = transformers.AutoModel.from_config(config)
+    encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // 2)
     encoder.load_state_dict(weights)
     return encoder.to(device).eval()
