@@ -1,55 +1,61 @@
 """`predict` with a pair encoder, beside the transformers pipeline on the same backbone."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 import spherere
 from benchmarks import measure
 from benchmarks.inputs import SMALL_MODEL, among_switched, related_pairs
 from benchmarks.speed.bench import Bench, Row
+from spherere.config import Encoder
 from spherere.storage.vectors.source import hub_source
 
 _LABELLED, _STEPS = 100_000, 200
-_TIMED_SAMPLE, _SCORED_SAMPLE = 2000, 1000
-# A collection's share of unrelated pairs, and its size. Every doubtful pair costs 10 ms or more of a core.
-_COLLECTIONS = ((0.95, 1_000_000), (0.5, 50_000))
+_TIMED_SAMPLE, _RELATED_SAMPLE, _UNRELATED_SAMPLE = 2000, 1000, 2000
+_NEVER, _HASTY, _DEFAULT = 0.01, 0.6, Encoder().sure_above
+# A collection's share of unrelated pairs, and its size at each `encoder.sure_above`. A doubtful pair
+# takes 30 ms of a core, so where many are in doubt the collection is small.
+_COLLECTIONS = {0.95: {_HASTY: 1_000_000, _DEFAULT: 20_000}, 0.5: {_HASTY: 20_000, _DEFAULT: 20_000}}
 
 
-def _pipeline(model: Path, pairs: Path) -> tuple[float, None]:
+def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
+    """Seconds a pair, once the model is loaded."""
     import transformers
 
     transformers.logging.set_verbosity_error()
-    loaded, table = spherere.Model.load(model), pq.read_table(pairs)
-    folder = hub_source(loaded.config.encoder.model).folder.url
+    folder = hub_source(spherere.Model.load(model).config.encoder.model).folder.url
     classify = transformers.pipeline("text-classification", folder, batch_size=64)
-    sample = table.slice(0, _TIMED_SAMPLE).to_pylist()
+    sample = table.to_pylist()
     texts = [f" {row['subject']} <mask> {row['object']}" for row in sample]
     texts.sort(key=lambda text: len(classify.tokenizer(text)["input_ids"]))  # so that batches pad little
-    return measure.timed(lambda: classify(texts))[0] * len(table) / len(sample), None
+    return measure.timed(lambda: classify(texts))[0] / len(sample), None
 
 
-def _f1_kept(model: Path, pairs: Path, share: float) -> tuple[float, str]:
-    """F1 less the unrelated class, which would hide any loss; and with the encoder on every pair."""
+def _f1_by_threshold(model: Path, share: float) -> tuple[float, dict[float, float]]:
+    """F1 less the unrelated class, which would hide any loss. At 1 the encoder reads every pair."""
     from sklearn.metrics import f1_score
 
-    table = pq.read_table(pairs)
-    gold = table["relation"].to_numpy()
-    kinds = [np.flatnonzero((gold == "unrelated") == kind) for kind in (True, False)]
-    rows = np.concatenate([kind[:_SCORED_SAMPLE] for kind in kinds])
-    weights = np.concatenate(
-        [np.full(len(kind[:_SCORED_SAMPLE]), len(kind) / len(kind[:_SCORED_SAMPLE])) for kind in kinds]
-    )
-    related, scores = sorted(set(gold) - {"unrelated"}), []
-    for settings in ({}, {"encoder.sure_above": 1}):
-        loaded = spherere.Model.load(model, settings={"decision.unrelated_share": share, **settings})
-        guesses = loaded.predict(table.take(rows))
-        scores.append(
-            f1_score(gold[rows], guesses, labels=related, average="weighted", sample_weight=weights)
-        )
-    return 0, "F1 {:.3f}, and in full {:.3f}".format(*scores)
+    size = _RELATED_SAMPLE + _UNRELATED_SAMPLE
+    table = _collection(_UNRELATED_SAMPLE / size, size)
+    gold, scores = table["relation"].to_numpy(), {}
+    weights = np.where(gold == "unrelated", share / _UNRELATED_SAMPLE, (1 - share) / _RELATED_SAMPLE)
+    for threshold in (_NEVER, _HASTY, _DEFAULT, 1):
+        settings = {"decision.unrelated_share": share, "encoder.sure_above": threshold}
+        guesses = spherere.Model.load(model, settings=settings).predict(table)
+        related = sorted(set(gold) - {"unrelated"})
+        scores[threshold] = f1_score(gold, guesses, labels=related, average="weighted", sample_weight=weights)
+    return 0, scores
+
+
+def _collection(share: float, size: int) -> pa.Table:
+    related = related_pairs().slice(_LABELLED, round((1 - share) * size))
+    return among_switched(related, size, np.random.default_rng(1))
 
 
 def accurate_rows(bench: Bench) -> Iterator[Row]:
@@ -69,24 +75,21 @@ def accurate_rows(bench: Bench) -> Iterator[Row]:
             "--set=held_out=0.03",
             f"--output={folder}/run",
         )
-    for share, size in _COLLECTIONS:
-        pairs, size = folder / f"{share}.parquet", size // bench.shrink
-        pq.write_table(
-            among_switched(related.slice(taught, round((1 - share) * size)), size, np.random.default_rng(1)),
-            pairs,
-        )
-        ours = measure.command(
-            "predict", f"--model={model}", f"--pairs={pairs}", f"--set=decision.unrelated_share={share}",
-            f"--output={bench.fresh('accurate')}",
-        )  # fmt: skip
-        peer, kept = (
-            measure.function(_pipeline, model, pairs),
-            measure.function(_f1_kept, model, pairs, share),
-        )
-        yield Row(
-            f"predict, accurate, {size:,} pairs, {share:.0%} unrelated",
-            ours,
-            "transformers",
-            peer,
-            kept.result,
-        )
+    for share, sizes in _COLLECTIONS.items():
+        peer = measure.function(_pipeline, model, _collection(share, _TIMED_SAMPLE))
+        f1 = measure.function(_f1_by_threshold, model, share).result
+        for threshold, size in sizes.items():
+            size, pairs, output = size // bench.shrink, folder / "pairs.parquet", bench.fresh("accurate")
+            pq.write_table(_collection(share, size), pairs)
+            ours = measure.command(
+                "predict", f"--model={model}", f"--pairs={pairs}", f"--output={output}",
+                f"--set=decision.unrelated_share={share}", f"--set=encoder.sure_above={threshold}",
+            )  # fmt: skip
+            read = json.loads((output / "metrics.json").read_text())["answered_by"]["encoder"] / size
+            yield Row(
+                f"predict, accurate, {size:,} pairs, {share:.0%} unrelated, sure above {threshold}",
+                ours,
+                "transformers",
+                replace(peer, seconds=peer.seconds * size),
+                f"{read:.1%} to the encoder; F1 {f1[threshold]:.3f}, all {f1[1]:.3f}, none {f1[_NEVER]:.3f}",
+            )
