@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spherere.evaluation.scores import calibration_bins, calibration_error, score_confusion, score_relations
-from spherere.inference.predictor import Answers
+from spherere.inference.predictor import ANSWERERS, Answers
 from spherere.inference.prior import EXPERTS
 from spherere.method.arrays import Array
 from spherere.storage.labelled import Labels
@@ -22,7 +22,7 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
         pairs=len(gold),
         undecided=int(answers.undecided.sum()),
         missing_vector=int(answers.missing_vector.sum()),
-        dismissed=int(answers.dismissed.sum()),
+        **{name: int((answers.answered_by == at).sum()) for at, name in enumerate(ANSWERERS)},
         unseen_terms=int(answers.unseen_terms.sum(dtype=np.int64)),
     )
     tally.update({f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))})
@@ -65,7 +65,7 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
         "predicted": {relation: tally[f"predicted {at}"] for at, relation in enumerate(relations)},
         "undecided": tally["undecided"],
         "missing_vector": tally["missing_vector"],
-        "dismissed": tally["dismissed"],
+        "answered_by": {name: tally[name] for name in ANSWERERS},
         "unseen_term_share": tally["unseen_terms"] / max(2 * tally["pairs"], 1),
     }
     groups = _array(tally, "cell", (len(EXPERTS), count + 1, count + 1)).astype(np.int64)

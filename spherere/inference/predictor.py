@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spherere.inference.decider import Decider
 from spherere.inference.encoder import load_encoder
 from spherere.inference.lexicon import Block, Lexicon
 from spherere.inference.placement import Frame
@@ -13,13 +14,13 @@ from spherere.inference.prior import PriorNetworks
 from spherere.inference.screen import Screen
 from spherere.method.arrays import Array, grouping
 from spherere.method.classifier import classifier_features
-from spherere.method.decision import blend, choose, shift_unrelated
 from spherere.method.features import Knowledge, PairFeatures, Pairs, familiarity
 from spherere.method.inputs import Inputs
 from spherere.method.network import Weights, as_weights, log_probabilities
 from spherere.storage.model import ModelFiles
 from spherere.storage.shards import Shards
 
+ANSWERERS = ("screen", "classifier", "encoder")  # each is asked only where the one before is unsure
 _BLIND_TRUST = 0.02  # how much of its opinion the model keeps for a term that has no vector
 
 
@@ -29,7 +30,7 @@ class Answers(NamedTuple):
     undecided: Array
     missing_vector: Array
     unseen_terms: Array
-    dismissed: Array
+    answered_by: Array  # places in ANSWERERS
     vectors: Array
     prior: Array
 
@@ -76,8 +77,9 @@ class Predictor:
         return as_weights(self.model.parts["classifier"].read_arrays(), self.device)
 
     @cached_property
-    def _decision(self) -> dict[str, Array]:
-        return self.model.parts["decision"].read_arrays()
+    def _decider(self) -> Decider:
+        model, share = self.model, self.model.config.decision.unrelated_share
+        return Decider(model.parts["decision"].read_arrays(), model.unrelated, share)
 
     @cached_property
     def _screen(self) -> Screen | None:
@@ -117,20 +119,31 @@ class Predictor:
         prior = np.empty((len(block), len(self.model.relations)), np.float32)
         vectors = np.zeros((len(block), config.skipgram.dimension), np.float32)
         dismissed = self._dismiss(every, prior)
-        beliefs = prior.copy()
+        beliefs, answered_by = prior.copy(), (~dismissed).astype(np.int8)
         for rows, pairs in block.batches(self.batch, block.by_subject(np.flatnonzero(~dismissed))):
             given = placed and Placed(placed.log_prior[rows], placed.vectors[rows])
             prior[rows], vectors[rows], beliefs[rows] = self._classify(pairs, given)
+            if len(unsure := self._for_encoder(beliefs[rows])):
+                rows, pairs = rows[unsure], pairs.take(unsure)
+                beliefs[rows], answered_by[rows] = self._with_encoder(pairs, beliefs[rows]), 2
+                if placed is None:  # the fused belief is the better prior
+                    vectors[rows] = self._fold_in(pairs, beliefs[rows])
         for rows, pairs in block.batches(self.batch, block.by_subject(np.flatnonzero(dismissed & embedded))):
             vectors[rows] = self._fold_in(pairs, prior[rows])
 
-        beliefs = self._in_collection(beliefs)
-        probabilities = np.exp(beliefs)
+        probabilities = self._decider.probabilities(beliefs)
         missing = ~(every.terms.found[every.subjects] & every.terms.found[every.objects])
         probabilities[missing] = _BLIND_TRUST * probabilities[missing] + (1 - _BLIND_TRUST) / beliefs.shape[1]
         unseen = np.add(*~every.seen.T, dtype=np.int8)
         answers = Answers(
-            self._labels(beliefs), probabilities, missing, missing, unseen, dismissed, vectors, np.exp(prior)
+            self._decider.labels(beliefs),
+            probabilities,
+            missing,
+            missing,
+            unseen,
+            answered_by,
+            vectors,
+            np.exp(prior),
         )
         return answers._replace(undecided=missing | (answers.confidence < config.decision.min_confidence))
 
@@ -147,10 +160,9 @@ class Predictor:
             order = grouping(pairs.subjects)
             plain, opinions = self._screen(pairs.take(order))
             rows = order[plain]
-            prior[rows], beliefs = opinions, self._in_collection(opinions)
-            dismissed[rows] = self._labels(beliefs) == self.model.unrelated
-            if "encoder" in self.model.parts:
-                dismissed[rows[unsure_rows(beliefs, self.model.config.encoder.sure_above)]] = False
+            prior[rows] = opinions
+            dismissed[rows] = self._decider.labels(opinions) == self.model.unrelated
+            dismissed[rows[self._for_encoder(opinions)]] = False
         return dismissed
 
     def _classify(self, pairs: Pairs, placed: Placed | None) -> tuple[Array, Array, Array]:
@@ -163,37 +175,18 @@ class Predictor:
             prior, vectors = placed
         dense, offset = classifier_features(self.model.config.classifier, prior, vectors, known)
         inputs = Inputs(pairs.terms.vectors, pairs.subjects, pairs.objects, dense)
-        beliefs = blend(self._decision["calibration"], [log_probabilities(self._classifier, inputs, offset)])
-        if "encoder" in self.model.parts:
-            unsure = self._consult_encoder(pairs, beliefs)
-            if placed is None and len(unsure):  # the fused belief is the better prior
-                vectors[unsure] = self._fold_in(pairs.take(unsure), beliefs[unsure])
-        return prior, vectors, beliefs
+        return prior, vectors, self._decider.calibrated(log_probabilities(self._classifier, inputs, offset))
 
     def _fold_in(self, pairs: Pairs, log_prior: Array) -> Array:
         return self.frame.fold_in(pairs.terms.vectors, pairs.subjects, np.exp(log_prior), pairs.keys)
 
-    def _labels(self, beliefs: Array) -> Array:
-        return choose(beliefs, self.model.unrelated, float(self._decision["margin"]))
+    def _for_encoder(self, beliefs: Array) -> Array:
+        if "encoder" not in self.model.parts:
+            return np.arange(0)
+        return self._decider.unsure(beliefs, self.model.config.encoder.sure_above)
 
-    def _in_collection(self, beliefs: Array) -> Array:
-        unrelated, expected = self.model.unrelated, self.model.config.decision.unrelated_share
-        if expected is None or unrelated is None:
-            return beliefs
-        return shift_unrelated(beliefs, unrelated, float(self._decision["unrelated_share"]), expected)
-
-    def _consult_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
-        """Fuse the encoder's opinion into `beliefs`, for the pairs in doubt, whose rows it returns."""
-        settings, texts = self.model.config.encoder, pairs.terms.texts
-        unsure = unsure_rows(self._in_collection(beliefs), settings.sure_above)
-        if len(unsure):
-            encoder = load_encoder(self.model.parts["encoder"], settings.template, self.device)
-            opinion = encoder.log_probabilities(
-                [(texts[pairs.subjects[row]], texts[pairs.objects[row]]) for row in unsure]
-            )
-            beliefs[unsure] = blend(self._decision["fusion"], [beliefs[unsure], opinion])
-        return unsure
-
-
-def unsure_rows(log_probabilities: Array, sure_above: float) -> Array:
-    return np.flatnonzero(log_probabilities.max(axis=1) <= np.log(sure_above))
+    def _with_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
+        encoder = load_encoder(self.model.parts["encoder"], self.model.config.encoder.template, self.device)
+        texts, ends = pairs.terms.texts, zip(pairs.subjects, pairs.objects, strict=True)
+        opinion = encoder.log_probabilities([(texts[subject], texts[object_]) for subject, object_ in ends])
+        return self._decider.fused(beliefs, opinion)

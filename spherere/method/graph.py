@@ -64,7 +64,7 @@ def build_graph(edges: Array, terms: int, relations: int) -> Graph:
         target.astype(np.int32),
         kind.astype(np.int16),
         np.searchsorted(source[sampled], bounds),
-        target[sampled].astype(np.int32),
+        target[sampled].astype(np.uint32),  # Numba checks a signed index for wrapping round
         counts.indptr.astype(np.int64),
         counts.indices.astype(np.int16),
         counts.data,

@@ -42,8 +42,10 @@ def test_the_screen_dismisses_unrelated_pairs_and_leaves_the_rest_as_they_were(
     moved = [
         row for row, before in rows if row["confidence"] != pytest.approx(before["confidence"], abs=1e-6)
     ]
-    assert metrics(trained)["dismissed"] == 0  # too few labelled pairs to vouch for the default tolerance
-    assert result["dismissed"] >= len(moved) > result["predicted"]["false"] / 2
+    assert (
+        metrics(trained)["answered_by"]["screen"] == 0
+    )  # too few labelled pairs to vouch for the default tolerance
+    assert result["answered_by"]["screen"] >= len(moved) > result["predicted"]["false"] / 2
     assert {row["relation"] for row in moved} == {"false"}
     assert result["scores"]["f1"] > metrics(trained)["scores"]["f1"] - 0.01
     vectors = column_vectors(pq.read_table(tmp_path / "out/vectors")["vector"])

@@ -100,6 +100,7 @@ def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_pat
     )
     assert result["fit"]["held_out"]["f1"] > result["fit"]["without_encoder"]["f1"] + 0.1
     assert len({rank["checksum"] for rank in result["fit"]["ranks"]["encoder"]}) == 1
+    assert result["answered_by"]["encoder"] > result["pairs"] / 2
     (tmp_path / "encoder").rename(tmp_path / "gone")
     command(
         "predict", "--model", tmp_path / "out/model", "--pairs", world.test, "--output", tmp_path / "again"

@@ -3,7 +3,8 @@ import pytest
 from scipy.special import log_softmax
 
 from spherere.evaluation.scores import calibration_bins, calibration_error, confusion_matrix, score_relations
-from spherere.method.decision import blend, choose, fit_blend, fit_margin, shift_unrelated
+from spherere.inference.decider import Decider
+from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin
 from spherere.method.splits import lexical_split, random_split
 
 
@@ -43,8 +44,25 @@ def test_the_margin_lifts_f1_where_unrelated_pairs_abound(truth):
 
 
 def test_the_expected_share_moves_beliefs_by_bayes_rule():
-    shifted = shift_unrelated(np.log([[0.3, 0.5, 0.2]]), 1, 0.5, 0.9)
-    np.testing.assert_allclose(np.exp(shifted), [[0.06, 0.9, 0.04]], rtol=1e-5)
+    decider = Decider({"unrelated_share": 0.5, "margins": 0 * SHIFTS}, 1, 0.9)
+    np.testing.assert_allclose(
+        decider.probabilities(np.log([[0.3, 0.5, 0.2]])), [[0.06, 0.9, 0.04]], rtol=1e-5
+    )
+
+
+def test_the_margin_follows_the_expected_share():
+    rng = np.random.default_rng(0)
+    beliefs = log_softmax(2 * rng.normal(size=(100_000, 3)), axis=1)
+    labels = (beliefs + rng.gumbel(size=beliefs.shape)).argmax(axis=1)
+    kept = (labels == 0) | (rng.random(len(labels)) < 0.05)  # a third are unrelated, and then nine in ten
+    margins = np.array([fit_margin(beliefs[:2000], labels[:2000], 0, shift) for shift in SHIFTS])
+
+    def f1(margins):
+        decider = Decider({"unrelated_share": 1 / 3, "margins": margins}, 0, np.mean(labels[kept] == 0))
+        confusion = confusion_matrix(labels[kept], decider.labels(beliefs[kept]), 3)
+        return score_relations(confusion, "abc", 0)["f1_without_unrelated"]
+
+    assert f1(margins) > f1(0 * margins + margins[SHIFTS == 0]) + 0.02
 
 
 def test_splits_keep_terms_or_pairs_apart():

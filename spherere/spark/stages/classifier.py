@@ -8,10 +8,9 @@ import numpy as np
 from spherere.config import Classifier
 from spherere.evaluation.scores import confusion_matrix, score_relations
 from spherere.inference.lexicon import Lexicon
-from spherere.inference.predictor import unsure_rows
 from spherere.method.arrays import Array
 from spherere.method.classifier import classifier_features
-from spherere.method.decision import blend, choose, fit_blend, fit_margin
+from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin, unsure_rows
 from spherere.method.inputs import Inputs
 from spherere.method.network import as_weights, log_probabilities, to_float32
 from spherere.spark.runner import Stats
@@ -97,7 +96,7 @@ def fit_decision(
     """Fuse the encoder's `opinions` of the held-out pairs, then set the unrelated class's margin."""
     held = calibration.read_arrays()
     beliefs, gold = held["beliefs"].copy(), labelled["relations"][held["rows"]]
-    decision = {"calibration": held["calibration"], "margin": np.array(0.0)}
+    decision = {"calibration": held["calibration"], "margins": np.zeros(len(SHIFTS))}
     stats: Stats = {}
 
     def scores(log_probabilities: Array, margin: float = 0) -> Stats:
@@ -115,12 +114,10 @@ def fit_decision(
         training = labelled["relations"][labelled.training]
         decision["unrelated_share"] = np.array(np.mean(training == unrelated))
         if fit and len(gold):
-            decision["margin"] = np.array(fit_margin(beliefs, gold, unrelated))
+            decision["margins"] = np.array([fit_margin(beliefs, gold, unrelated, shift) for shift in SHIFTS])
     task.output.write_arrays(decision)
-    return stats | {
-        "held_out": scores(beliefs, float(decision["margin"])),
-        "margin": float(decision["margin"]),
-    }
+    margin = float(np.interp(0, SHIFTS, decision["margins"]))
+    return stats | {"held_out": scores(beliefs, margin), "margin": margin}
 
 
 def keep_pairs(task: Task, labelled: Labelled, priors: Location) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from spherere.config import Encoder
 from spherere.inference.encoder import load_encoder, save_encoder
-from spherere.inference.predictor import unsure_rows
+from spherere.method.decision import unsure_rows
 from spherere.spark.runner import Stats
 from spherere.spark.stages.labelled import Labelled
 from spherere.spark.task import Task
