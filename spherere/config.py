@@ -268,7 +268,7 @@ class Job(Section):
 
 class Config(Section):
     seed: int = Field(default=0, ge=0)
-    """The same seed and number of workers give the same predictions on a CPU."""
+    """The same seed and number of workers give the same predictions on one kind of CPU."""
     workers: int = Field(default=1, ge=1)
     """Ranks that train together."""
     unrelated: str | None = None

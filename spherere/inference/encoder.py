@@ -39,4 +39,4 @@ def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
         backbone = transformers.AutoModel.from_config(config)
     encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // 2)
     encoder.load_state_dict(weights)
-    return encoder.to(device).eval()
+    return encoder.to(device).for_prediction()

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from spherere.method.arrays import Array
+from spherere.method.precision import has_bfloat16, mixed_precision
 
 MAX_TERM_TOKENS = 24
 _PADDING, _OTHER, _FIRST, _SECOND, _MASK = range(5)
@@ -50,6 +51,14 @@ class PairEncoder(nn.Module):
         self.head = nn.Linear(6 * backbone.config.hidden_size, 2 * relations)
         nn.init.normal_(self.head.weight, std=0.02)
 
+    def for_prediction(self) -> Self:
+        """Round the weights once, where mixed precision would for every batch."""
+        if has_bfloat16(self.head.weight.device):
+            for module in self.backbone.modules():
+                if isinstance(module, nn.Linear):
+                    module.bfloat16()
+        return self.eval()
+
     def prompt(self, pair: tuple[str, str], swapped: bool) -> Prompt:
         return self.prompter(*pair[:: -1 if swapped else 1])
 
@@ -59,7 +68,7 @@ class PairEncoder(nn.Module):
         ids, roles = torch.tensor(
             [prompt + padding * (longest - len(prompt)) for prompt in prompts], device=device
         ).unbind(2)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(device)):
+        with mixed_precision(device):
             states = self.backbone(input_ids=ids, attention_mask=roles != _PADDING).last_hidden_state.float()
         groups = torch.stack(
             [roles != _PADDING, roles == _MASK, roles == _FIRST, roles == _SECOND], dim=1
@@ -86,10 +95,3 @@ class PairEncoder(nn.Module):
                         self([prompts[row] for row in batch], batch % 2).log_softmax(dim=1).cpu().numpy()
                     )
         return (opinions[::2] + opinions[1::2]) / 2
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())

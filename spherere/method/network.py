@@ -36,12 +36,12 @@ def logits(weights: Weights, inputs: Inputs, dropout: Dropout | None = None) -> 
         terms = torch.from_numpy(term_inputs(inputs, sizes[0], dropout)).to(device)
         for name, values in zip(TERM_INPUTS, terms, strict=True):
             if name in weights:
-                first.addmm_(values, weights[name])
+                first.addmm_(values.to(first.dtype), weights[name].to(first.dtype))
     units = first.unflatten(1, (int(weights["members"]), -1)).transpose(0, 1)
     for layer in range(sum(name.startswith("weight") for name in weights)):
         hidden = nn.functional.gelu(units)
         if dropout:
-            hidden = hidden * torch.from_numpy(kept_units(hidden.shape, dropout)).to(device)
+            hidden = hidden * torch.from_numpy(kept_units(hidden.shape, dropout)).to(hidden)
         units = torch.baddbmm(weights[f"bias{layer}"], hidden, weights[f"weight{layer}"])
     return units
 

@@ -12,6 +12,7 @@ from spherere.config import Training
 from spherere.method.arrays import Array, keyed_rng
 from spherere.method.inputs import Dropout, Inputs
 from spherere.method.network import Network, logits
+from spherere.method.precision import mixed_precision
 from spherere.training.descent import descend, shuffled_batches
 from spherere.training.optimizer import Optimizer
 from spherere.training.session import TrainingSession, checksum
@@ -42,6 +43,7 @@ def train_network(
 ) -> tuple[dict[str, Array], dict[str, Any]]:
     """Fit to `rows`. Returns the weights as they are saved, and a record of the training."""
     torch.manual_seed(seed)
+    device = torch.device(session.device)
     sample = keyed_rng(seed, "scaling").permutation(rows)[:_SCALING_SAMPLE]
     dense, offset = examples.features(sample)
     network = Network(projections, dense, settings, gap_scale).to(session.device)
@@ -51,7 +53,9 @@ def train_network(
     def mean_loss(batch: Array, rng: np.random.Generator) -> Tensor:
         dense, offset = examples.features(batch)
         inputs = Inputs(examples.term_vectors, examples.subjects[batch], examples.objects[batch], dense)
-        scores = logits(network.weights(), inputs, Dropout(rng, settings.dropout, settings.term_dropout))[0]
+        dropout = Dropout(rng, settings.dropout, settings.term_dropout)
+        with mixed_precision(device):
+            scores = logits(network.weights(), inputs, dropout)[0].float()
         if offset is not None:
             scores = scores + torch.tensor(offset, device=session.device)
         targets = torch.tensor(examples.relations[batch], dtype=torch.int64, device=session.device)
