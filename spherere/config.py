@@ -202,13 +202,15 @@ class Placement(Section):
 class Encoder(Section):
     model: str | None = None
     """A Hugging Face masked language model to fine-tune on pairs. Unset: none."""
-    template: str = " {subject} {mask} {object}"
-    """The text that the encoder reads."""
-    epochs: float = Field(default=6, gt=0)
+    templates: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = Field(
+        default=(" {subject} {mask} {object}", "The word {subject} is the {mask} of {object}."), min_length=1
+    )
+    """The texts that the encoder reads, each with the terms in both orders. Put the shortest first."""
+    epochs: float = Field(default=8, gt=0)
     """Passes over the labelled pairs, within `max_steps`."""
     max_steps: int = Field(default=4000, ge=1)
     """The most steps."""
-    batch: int = Field(default=24, ge=1)
+    batch: int = Field(default=32, ge=1)
     """Pairs per step, over all workers."""
     rate: float = Field(default=4e-5, gt=0)
     """AdamW's peak learning rate."""
@@ -218,15 +220,15 @@ class Encoder(Section):
     """Dropout on the encoder's hidden states."""
     smoothing: float = Field(default=0.05, ge=0, lt=1)
     """Label smoothing. Without it the encoder learns to be certain, and fusing discounts it."""
-    sure_above: float = Field(default=0.9, gt=0, le=1)
-    """A pair that the classifier is surer of than this skips the encoder; 1 sends all."""
+    sure_above: float = Field(default=0.95, gt=0, le=1)
+    """Above this confidence a pair skips the encoder, or its further readings; with 1, none does."""
 
-    @field_validator("template")
+    @field_validator("templates")
     @classmethod
-    def _has_places(cls, template: str) -> str:
-        if any(template.count(place) != 1 for place in ("{subject}", "{object}", "{mask}")):
-            raise ValueError("must hold {subject}, {object} and {mask} once each")
-        return template
+    def _have_places(cls, templates: tuple[str, ...]) -> tuple[str, ...]:
+        if any(text.count(place) != 1 for text in templates for place in ("{subject}", "{object}", "{mask}")):
+            raise ValueError("each must hold {subject}, {object} and {mask} once")
+        return templates
 
 
 class Decision(Section):

@@ -8,29 +8,32 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 
 import spherere
 from benchmarks import measure
 from benchmarks.inputs import SMALL_MODEL, among_switched, related_pairs
 from benchmarks.speed.bench import Bench, Row
 from spherere.config import Encoder
+from spherere.method.precision import has_bfloat16
 from spherere.storage.vectors.source import hub_source
 
 _LABELLED, _STEPS = 100_000, 200
 _TIMED_SAMPLE, _RELATED_SAMPLE, _UNRELATED_SAMPLE = 2000, 1000, 2000
 _NEVER, _HASTY, _DEFAULT = 0.01, 0.6, Encoder().sure_above
 # A collection's share of unrelated pairs, and its size at each `encoder.sure_above`. A doubtful pair
-# takes 30 ms of a core, so where many are in doubt the collection is small.
+# takes over 20 ms of a core, so where many are in doubt the collection is small.
 _COLLECTIONS = {0.95: {_HASTY: 1_000_000, _DEFAULT: 20_000}, 0.5: {_HASTY: 20_000, _DEFAULT: 20_000}}
 
 
 def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
-    """Seconds a pair, once the model is loaded."""
+    """Seconds a pair, once the model is loaded. It reads only our shortest view."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     folder = hub_source(spherere.Model.load(model).config.encoder.model).folder.url
-    classify = transformers.pipeline("text-classification", folder, batch_size=64)
+    dtype = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
+    classify = transformers.pipeline("text-classification", folder, batch_size=64, dtype=dtype)
     sample = table.to_pylist()
     texts = [f" {row['subject']} <mask> {row['object']}" for row in sample]
     texts.sort(key=lambda text: len(classify.tokenizer(text)["input_ids"]))  # so that batches pad little

@@ -24,7 +24,7 @@ def save_encoder(encoder: PairEncoder, file: Location) -> None:
 
 
 @lru_cache(maxsize=1)
-def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
+def load_encoder(file: Location, templates: tuple[str, ...], device: str) -> PairEncoder:
     import tokenizers  # both take seconds, and most models have no encoder
     import transformers
     from transformers.initialization import no_init_weights
@@ -33,10 +33,10 @@ def load_encoder(file: Location, template: str, device: str) -> PairEncoder:
     weights = {name: torch.from_numpy(array) for name, array in with_prefix(arrays, "weights.").items()}
     config = transformers.AutoConfig.for_model(**json.loads(arrays["config"].tobytes()))
     prompter = Prompter(
-        tokenizers.Tokenizer.from_buffer(arrays["tokenizer"].tobytes()), template, arrays["special"]
+        tokenizers.Tokenizer.from_buffer(arrays["tokenizer"].tobytes()), templates, arrays["special"]
     )
     with no_init_weights():
         backbone = transformers.AutoModel.from_config(config)
-    encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // 2)
+    encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // prompter.views)
     encoder.load_state_dict(weights)
     return encoder.to(device).for_prediction()

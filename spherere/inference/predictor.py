@@ -186,7 +186,10 @@ class Predictor:
         return self._decider.unsure(beliefs, self.model.config.encoder.sure_above)
 
     def _with_encoder(self, pairs: Pairs, beliefs: Array) -> Array:
-        encoder = load_encoder(self.model.parts["encoder"], self.model.config.encoder.template, self.device)
+        settings = self.model.config.encoder
+        encoder = load_encoder(self.model.parts["encoder"], settings.templates, self.device)
         texts, ends = pairs.terms.texts, zip(pairs.subjects, pairs.objects, strict=True)
-        opinion = encoder.log_probabilities([(texts[subject], texts[object_]) for subject, object_ in ends])
+        opinion = encoder.log_probabilities(
+            [(texts[subject], texts[object_]) for subject, object_ in ends], settings.sure_above
+        )
         return self._decider.fused(beliefs, opinion)

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spherere.method.arrays import Array
+from spherere.method.arrays import Array, log_softmax
+from spherere.method.decision import unsure_rows
 from spherere.method.precision import has_bfloat16, mixed_precision
 
 MAX_TERM_TOKENS = 24
@@ -22,17 +23,25 @@ Prompt = list[tuple[int, int]]  # each token's id and role
 
 @dataclass(frozen=True)
 class Prompter:
-    """Fills the template piece by piece, so that a term such as <mask> stays a term."""
+    """Fills a template piece by piece, so that a term such as <mask> stays a term.
+
+    A view of a pair is one template with the terms in one order.
+    """
 
     tokenizer: Any  # a `tokenizers.Tokenizer`
-    template: str
+    templates: Sequence[str]
     special: Array  # the ids of the start, end, mask and padding tokens
 
-    def __call__(self, first: str, second: str) -> Prompt:
+    @property
+    def views(self) -> int:
+        return 2 * len(self.templates)
+
+    def __call__(self, pair: tuple[str, str], view: int) -> Prompt:
+        template, (first, second) = self.templates[view // 2], pair[:: -1 if view % 2 else 1]
         start, end, mask, _ = self.special.tolist()
         self.tokenizer.encode_special_tokens = True
         prompt = [(start, _OTHER)]
-        for piece in filter(None, re.split(r"(\s*\{(?:subject|object|mask)\})", self.template)):
+        for piece in filter(None, re.split(r"(\s*\{(?:subject|object|mask)\})", template)):
             place = piece.lstrip()
             role = _PLACES.get(place, _OTHER)
             text = piece.replace(place, {_FIRST: first, _SECOND: second}.get(role, place))
@@ -42,13 +51,13 @@ class Prompter:
 
 
 class PairEncoder(nn.Module):
-    """Reads a pair in either order, with an output layer for each."""
+    """Reads a pair in several views, with an output layer for each."""
 
     def __init__(self, backbone: Any, prompter: Prompter, relations: int) -> None:
         super().__init__()
         backbone.pooler = None
         self.backbone, self.prompter, self.relations = backbone, prompter, relations
-        self.head = nn.Linear(6 * backbone.config.hidden_size, 2 * relations)
+        self.head = nn.Linear(6 * backbone.config.hidden_size, prompter.views * relations)
         nn.init.normal_(self.head.weight, std=0.02)
 
     def for_prediction(self) -> Self:
@@ -59,10 +68,7 @@ class PairEncoder(nn.Module):
                     module.bfloat16()
         return self.eval()
 
-    def prompt(self, pair: tuple[str, str], swapped: bool) -> Prompt:
-        return self.prompter(*pair[:: -1 if swapped else 1])
-
-    def forward(self, prompts: Sequence[Prompt], swapped: Array) -> Tensor:
+    def forward(self, prompts: Sequence[Prompt], views: Array | int) -> Tensor:
         device, longest = self.head.weight.device, max(map(len, prompts))
         padding = [(int(self.prompter.special[3]), _PADDING)]
         ids, roles = torch.tensor(
@@ -78,12 +84,20 @@ class PairEncoder(nn.Module):
         pooled = torch.cat(
             [whole, mask, first, second, 2 * (first - second).abs(), (first * second).tanh()], dim=1
         )
-        logits: Tensor = self.head(pooled).unflatten(1, (2, -1))[np.arange(len(prompts)), swapped.astype(int)]
+        logits: Tensor = self.head(pooled).unflatten(1, (-1, self.relations))[np.arange(len(prompts)), views]
         return logits
 
-    def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> Array:
-        """(n, |R|): the mean over both orders. Batches are of one length, and need no padding."""
-        prompts = [self.prompt(pair, swapped) for pair in pairs for swapped in (False, True)]
+    def log_probabilities(self, pairs: Sequence[tuple[str, str]], sure_above: float) -> Array:
+        """(n, |R|): the mean over the views, of which a pair gets more only while it is in doubt."""
+        means, rows = np.zeros((len(pairs), self.relations), np.float32), np.arange(len(pairs))
+        for view in range(self.prompter.views):
+            opinions = self._read([self.prompter(pairs[row], view) for row in rows.tolist()], view)
+            means[rows] += (opinions - means[rows]) / (view + 1)
+            rows = rows[unsure_rows(log_softmax(means[rows]), sure_above)]
+        return means
+
+    def _read(self, prompts: Sequence[Prompt], view: int) -> Array:
+        """Batches are of one length, and need no padding."""
         lengths = np.array([len(prompt) for prompt in prompts])
         opinions = np.empty((len(prompts), self.relations), np.float32)
         tokens = _BATCH_TOKENS * (32 if self.head.weight.is_cuda else 1)
@@ -92,6 +106,6 @@ class PairEncoder(nn.Module):
             for batch in np.array_split(rows, -(-len(rows) * length // tokens)):
                 with torch.inference_mode():
                     opinions[batch] = (
-                        self([prompts[row] for row in batch], batch % 2).log_softmax(dim=1).cpu().numpy()
+                        self([prompts[row] for row in batch], view).log_softmax(dim=1).cpu().numpy()
                     )
-        return (opinions[::2] + opinions[1::2]) / 2
+        return opinions

@@ -32,7 +32,9 @@ def pretrained_encoder(folder: Path, settings: Encoder, relations: int, seed: in
     for name, module in backbone.named_modules():
         if isinstance(module, nn.Dropout):
             module.p = 0 if name.endswith("self.dropout") else settings.dropout
-    return PairEncoder(backbone, Prompter(tokenizer.backend_tokenizer, settings.template, special), relations)
+    return PairEncoder(
+        backbone, Prompter(tokenizer.backend_tokenizer, settings.templates, special), relations
+    )
 
 
 def fine_tune(
@@ -57,18 +59,20 @@ def fine_tune(
     weights = np.cumsum(doubt * rarity[relations], dtype=np.float64)
     drawn_odds = torch.tensor(np.log(rarity), dtype=torch.float32, device=session.device)
     rows = np.searchsorted(weights, (np.arange(draws) + 0.5) / draws * weights[-1])
-    # A row's draws alternate between its two orders, and are spread evenly over the steps.
+    # A row's draws take its views in turn, and are spread evenly over the steps.
     first, count = np.searchsorted(rows, rows), np.bincount(rows)[rows]
-    swapped = (np.arange(draws) % 2).astype(bool)
+    views = np.arange(draws) % encoder.prompter.views
     order = np.argsort((np.arange(draws) - first + rng.random(draws)) / count)
-    rows, swapped = rows[order], swapped[order]
-    prompts = [encoder.prompt(pair(row), swap) for row, swap in zip(rows.tolist(), swapped, strict=True)]
+    rows, views = rows[order], views[order]
+    prompts = [
+        encoder.prompter(pair(row), view) for row, view in zip(rows.tolist(), views.tolist(), strict=True)
+    ]
     batches = _length_buckets(np.array([len(prompt) for prompt in prompts]), settings.batch, rng)
 
     rank, size = session.collective.rank, session.collective.size
 
     def mean_loss(batch: Array, _: np.random.Generator) -> Tensor:
-        logits = encoder([prompts[draw] for draw in batch], swapped[batch]) + drawn_odds
+        logits = encoder([prompts[draw] for draw in batch], views[batch]) + drawn_odds
         targets = torch.tensor(relations[rows[batch]], dtype=torch.int64, device=session.device)
         return (
             nn.functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=settings.smoothing)

@@ -21,7 +21,7 @@ from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, pack
 from spherere.training.network import Examples, train_network
 
-_FUSION_START = (0.45, 0.7)  # the classifier's weight and the encoder's, before held-out pairs speak
+_FUSION_START = (0.35, 0.65)  # the classifier's weight and the encoder's, before held-out pairs speak
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ def ask_encoder(
     rows = np.array_split(held["rows"][unsure_rows(held["beliefs"], settings.sure_above)], task.blocks)[
         task.block
     ]
-    opinions = load_encoder(encoder, settings.template, task.device).log_probabilities(
-        [labelled.texts(row) for row in rows]
+    opinions = load_encoder(encoder, settings.templates, task.device).log_probabilities(
+        [labelled.texts(row) for row in rows], settings.sure_above
     )
     task.output.write_arrays({"opinions": opinions})
     return {"pairs": len(rows)}

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from spherere.config import Encoder
+from spherere.method.arrays import log_softmax
+from spherere.training.encoder import pretrained_encoder
+from tests.tiny_encoder import save_tiny_encoder
+
+PAIRS = [("dog", "animal"), ("a", "bc"), ("finger", "hand"), ("hot", "cold"), ("up", "down"), ("x", "y")]
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return pretrained_encoder(save_tiny_encoder(tmp_path_factory.mktemp("encoder")), Encoder(), 3, 0).eval()
+
+
+def opinions(encoder):
+    """(views, pairs, relations), each read alone."""
+    return np.array(
+        [
+            [encoder([encoder.prompter(pair, view)], view)[0].log_softmax(0).tolist() for pair in PAIRS]
+            for view in range(4)
+        ]
+    )
+
+
+def test_the_views_are_each_template_in_each_order(encoder):
+    prompts = [encoder.prompter(("x", "y"), view) for view in range(encoder.prompter.views)]
+    texts = [encoder.prompter.tokenizer.decode([token for token, _ in prompt]) for prompt in prompts]
+    assert texts == ["x y", "y x", "the word x is the of y", "the word y is the of x"]
+
+
+def test_a_pair_is_read_again_only_while_it_is_in_doubt(encoder):
+    each = opinions(encoder)
+    assert abs(each[0] - each.mean(axis=0)).max(axis=1).min() > 0.05
+    np.testing.assert_allclose(encoder.log_probabilities(PAIRS, 1), each.mean(axis=0), atol=0.01)
+
+    confidence = np.exp(log_softmax(each[0])).max(axis=1)
+    threshold = np.median(confidence)
+    settled = abs(encoder.log_probabilities(PAIRS, threshold) - each[0]).max(axis=1) < 0.01
+    assert settled.tolist() == (confidence > threshold).tolist()
