@@ -41,7 +41,7 @@ def finished_run(folder: str) -> FinishedRun:
         sample["probabilities"],
         sample["labelled"],
     )
-    _, keys, subjects, objects = encode_terms(scored["subject"], scored["object"], strip_suffix=False)
+    _, keys, subjects, objects = encode_terms(scored["subject"], scored["object"])
     gold = dict(
         zip(pair_keys(keys[subjects], keys[objects]).tolist(), scored["gold"].to_pylist(), strict=True)
     )

@@ -36,13 +36,22 @@ class Input(Section):
     header: bool | None = None
     """Whether files have a header. Unset: recognised by its column names."""
     encoding: str | None = None
-    """The encoding of text files. Unset: detected."""
+    """The encoding of text files. Unset: UTF-8."""
     delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     """What separates cells. Unset: a tab, semicolon, comma or bar, whichever fits."""
     sheet: str | None = None
     """The workbook's sheet. Unset: the only one that holds pairs."""
+    relation: str | None = Field(default=None, min_length=1)
+    """The label of every row, in files that have no relation column."""
     strip_suffix: bool = False
     """Look up dog-n and dog.n.01 as dog. Output keeps the suffix."""
+    uris: Literal["words", "text"] = "words"
+    """Look up a URI as the words that it ends in, or whole, as for vectors that are keyed by URI."""
+
+    @property
+    def of_terms(self) -> "Input":
+        """The settings that say what a term means, without those that say how a file is laid out."""
+        return Input(strip_suffix=self.strip_suffix, uris=self.uris)
 
     @field_validator("columns")
     @classmethod
@@ -273,8 +282,8 @@ class Config(Section):
     """The same seed and number of workers give the same predictions on one kind of CPU."""
     workers: int = Field(default=1, ge=1)
     """Ranks that train together."""
-    unrelated: str | None = None
-    """The label of unrelated pairs. Unset: random, false, none, unrelated or negative."""
+    unrelated: Annotated[tuple[str, ...] | None, BeforeValidator(_as_list)] = None
+    """The labels of unrelated pairs. Unset: random, false, none, unrelated or negative, also as random-n."""
     held_out: float = Field(default=0.1, gt=0, le=0.5)
     """The share of the labelled pairs that is held out when no validation set is given."""
     relations: dict[str, Relation] = Field(default_factory=dict)

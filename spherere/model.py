@@ -15,13 +15,14 @@ from spherere.inference.predictor import Answers, Predictor
 from spherere.inference.similar import SimilarPair, similar_pairs
 from spherere.method.arrays import Array
 from spherere.settings import load_config
+from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
 from spherere.storage.model import ModelFiles, open_model
 from spherere.storage.pairs.memory import PairsLike, as_table
 from spherere.storage.predictions import answer_fields, answer_table, side_by_side
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find, pack
-from spherere.storage.vectors import Source, cache_folder, model_sources, term_vectors
+from spherere.storage.vectors import Source, model_sources, term_vectors
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -113,9 +114,7 @@ class Model:
         table, lexicon = as_table(pairs, self.config.input, labelled=False), self.predictor.lexicon
         for start in range(0, len(table), self.config.job.block_pairs):
             part = table.slice(start, self.config.job.block_pairs)
-            texts, keys, subjects, objects = encode_terms(
-                part["subject"], part["object"], self.config.input.strip_suffix
-            )
+            texts, keys, subjects, objects = encode_terms(part["subject"], part["object"], self.config.input)
             new, terms = (np.flatnonzero(find(lexicon.arrays["keys"], keys) < 0), self.predictor.known_terms)
             if len(new):
                 cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))

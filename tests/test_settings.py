@@ -37,7 +37,7 @@ def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
         20,
     )
     assert (config.unrelated, config.terms.vectors, config.features.votes, config.prior.folds) == (
-        "no",
+        ("no",),
         ("a", "b"),
         True,
         1,

@@ -13,8 +13,9 @@ from benchmarks.inputs import FILE_PAIRS, SMALL_MODEL
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
 from spherere.method.arrays import Array, unit
+from spherere.storage.cache import cache_folder
 from spherere.storage.terms import normalise
-from spherere.storage.vectors import cache_folder, term_vectors
+from spherere.storage.vectors import term_vectors
 from spherere.storage.vectors.source import hub_source
 
 

@@ -9,11 +9,12 @@ from benchmarks.inputs import DIMENSION, SMALL_MODEL, write_collection, write_ve
 from benchmarks.measure import Cost
 from spherere.config import Input
 from spherere.method.arrays import unit
+from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import write_tsv
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import cache_folder, term_vectors
+from spherere.storage.vectors import term_vectors
 from spherere.storage.vectors.source import hub_source
 
 
@@ -54,7 +55,7 @@ class Bench:
             test = read_table([f"{self.data}/{name}/test.tsv"], Input(), labelled=False)
             write_tsv([test.select(["subject", "object"])], Location.of(pairs))
             every = read_table([f"{self.data}/{name}/*.tsv"], Input(), labelled=False)
-            terms = encode_terms(every["subject"], every["object"], strip_suffix=False)[0].to_pylist()
+            terms = encode_terms(every["subject"], every["object"])[0].to_pylist()
             raw = term_vectors(hub_source(SMALL_MODEL), terms, cache_folder(None))[:, :DIMENSION]
             write_vectors(vectors, len(terms), [([term.replace(" ", "_") for term in terms], unit(raw))])
         return train, pairs, vectors

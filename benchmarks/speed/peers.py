@@ -13,9 +13,10 @@ from spherere.config import Input, SkipGram, Terms
 from spherere.method.arrays import Array, unit
 from spherere.method.projection import moments, projection_features, solve_projection
 from spherere.spark.session import LOOPBACK, local_cores
+from spherere.storage.cache import cache_folder
 from spherere.storage.pairs import read_table
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import cache_folder, term_vectors
+from spherere.storage.vectors import term_vectors
 from spherere.storage.vectors.source import resolve_source
 
 
@@ -36,7 +37,7 @@ class Materialised(NamedTuple):
 def materialise(train: Path, pairs: Path, vector_file: Path) -> Materialised:
     taught = len(read_table([str(train)], Input(), labelled=True))
     table = read_table([str(train), str(pairs)], Input(), labelled=False)
-    terms, _, subjects, objects = encode_terms(table["subject"], table["object"], strip_suffix=False)
+    terms, _, subjects, objects = encode_terms(table["subject"], table["object"])
     cache = cache_folder(None)
     vectors = term_vectors(resolve_source(str(vector_file), Terms(), cache), terms.to_pylist(), cache)
     vectors = unit(vectors - vectors.mean(axis=0))

@@ -53,7 +53,7 @@ def find_split(data: Location, derived: Location, name: str, *, lexical: bool, o
 
 
 def _derive(table: pa.Table, folder: Location, lexical: bool) -> None:
-    _, keys, subjects, objects = encode_terms(table["subject"], table["object"], strip_suffix=False)
+    _, keys, subjects, objects = encode_terms(table["subject"], table["object"])
     # CogALex-V has no validation file. Its test subjects are new, so whole subjects are held out.
     parts = (
         lexical_split(keys[subjects], keys[objects], 0)

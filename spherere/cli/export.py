@@ -152,7 +152,6 @@ def weights(options: argparse.Namespace) -> None:
     """Table 1 among a minibatch. A pair with a label counts as labelled."""
     from spherere.method.arrays import one_hot
     from spherere.method.weights import pair_set, pair_weights
-    from spherere.storage.labelled import Labels
 
     model = model_from(options)
     table = read_table(options.pairs, model.config.input, labelled=False)
@@ -163,7 +162,7 @@ def weights(options: argparse.Namespace) -> None:
         )
     blocks = list(model.blocks(table))
     probabilities = np.exp(np.concatenate([model.predictor.block_log_prior(block) for block in blocks]))
-    gold = Labels(model.relations, model.files.unrelated).numbers(table["relation"])
+    gold = model.files.labels.numbers(table["relation"])
     probabilities[gold >= 0] = one_hot(gold[gold >= 0], len(model.relations))
     subjects = np.concatenate([block.subject_vectors(np.arange(len(block))) for block in blocks])
     pairs = pair_set(

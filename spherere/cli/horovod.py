@@ -17,7 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spherere.errors import SphereREError
-from spherere.storage.vectors import cache_folder
+from spherere.storage.cache import cache_folder
 
 _REQUIREMENT = "horovod==0.28.1"
 _BUILD_TOOLS = ["cmake<4", "setuptools", "wheel", "packaging", "cffi", "cloudpickle", "psutil", "pyyaml"]

@@ -71,7 +71,17 @@ def _reading(parser: argparse.ArgumentParser) -> None:
         choices=("yes", "no"),
         metavar=None,
     )
-    _setting(options, "--encoding", "input.encoding", "of text files (default: detected)")
+    _setting(options, "--encoding", "input.encoding", "of text files (default: UTF-8)")
+    _setting(options, "--delimiter", "input.delimiter", "between cells (default: whichever fits)")
+    _setting(options, "--relation", "input.relation", "of every row that has none", metavar="LABEL")
+    _setting(
+        options,
+        "--uris",
+        "input.uris",
+        "read a URI as the words that it ends in (default), or whole",
+        choices=("words", "text"),
+        metavar=None,
+    )
     _setting(options, "--sheet", "input.sheet", "of a workbook")
     _setting(
         options,
@@ -83,12 +93,17 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _unrelated(options: Any) -> None:
+    summary = "the label of unrelated pairs; repeat it for several"
+    _setting(options, "--unrelated", "unrelated", summary, action="append", metavar="LABEL")
+
+
 def _settings(parser: argparse.ArgumentParser, *, preset: bool = False) -> Any:
     options = parser.add_argument_group("settings")
     if preset:
         options.add_argument("--preset", choices=("default", "paper", "accurate"))
         _setting(options, "--seed", "seed", "for all randomness", metavar="N")
-        _setting(options, "--unrelated", "unrelated", "the label of unrelated pairs", metavar="LABEL")
+        _unrelated(options)
     _setting(
         options,
         "--vectors",
@@ -147,6 +162,7 @@ def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ignore", action="append", default=[], metavar="LABEL", help="leave it out of the average"
     )
+    _unrelated(parser)
     parser.add_argument("--json", action="store_true")
     _reading(parser)
 
@@ -198,7 +214,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
     skos.add_argument("--base", default="https://example.org/thesaurus/", metavar="IRI")
     skos.add_argument("--language", metavar="TAG", help="of the labels, such as en")
     _reading(skos)
-    _settings(skos)
+    _unrelated(_settings(skos))
     review = kind("review", "an .xlsx or .csv sheet of suggestions to accept, reject or correct")
     review.add_argument("--results", required=True, metavar="DIR", help="discover's output folder")
     review.add_argument("--per-term", type=_positive, default=5, metavar="N")

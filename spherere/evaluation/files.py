@@ -9,22 +9,37 @@ import pyarrow as pa
 from spherere.config import Input
 from spherere.errors import InputError
 from spherere.evaluation.scores import confusion_matrix, score_confusion
-from spherere.storage.labelled import Labels, commonest_spellings, label_counts, label_key
+from spherere.storage.labelled import (
+    commonest_spellings,
+    label_counts,
+    label_key,
+    merged_labels,
+    usual_unrelated,
+)
 from spherere.storage.location import Location
 from spherere.storage.output import MANIFEST, OutputFolder
 from spherere.storage.pairs import read_table
 from spherere.storage.terms import encode_terms
 
+_USUAL = Input(uris="text")  # scoring looks no term up, so ids serve as well as words
 
-def score_files(gold: str, predicted: str, ignore: Sequence[str], settings: Input) -> dict[str, Any]:
+
+def score_files(
+    gold: str, predicted: str, ignore: Sequence[str], settings: Input, unrelated: Sequence[str] | None = None
+) -> dict[str, Any]:
     """`settings` describe the gold file. The predictions are tried in the usual layout first."""
+    settings = settings.model_copy(update={"uris": "text"})
     truth = read_table([gold], settings, labelled=True)
     claims = _read_predictions(predicted, settings, truth)
     spellings = commonest_spellings(label_counts(truth["relation"]))
     if spellings.keys() <= {"true", "false"}:  # subtask 1: the F1 of TRUE
         spellings = {"true": "TRUE", "false": "FALSE"} | spellings
         ignore = ignore or ["false"]
-    labels = Labels(tuple(spellings[key] for key in sorted(spellings)), None)
+    # A model trained on random-n and random-v answers `random` for both.
+    claimed = commonest_spellings(label_counts(claims["relation"]))
+    merged = [name for name in usual_unrelated(spellings) if name in claimed][:1]
+    labels = merged_labels(gold, spellings, unrelated or merged)
+    spellings = {label_key(name): name for name in labels.relations}
     numbers = labels.numbers(claims["relation"])
     known = ", ".join(labels.relations)
     problems = _mismatch(truth, claims)
@@ -49,10 +64,10 @@ def score_files(gold: str, predicted: str, ignore: Sequence[str], settings: Inpu
 def _read_predictions(url: str, settings: Input, truth: pa.Table) -> pa.Table:
     folder = OutputFolder(Location.of(url))
     if (folder.root / MANIFEST).exists():
-        return read_table([part.url for part in folder.prediction_parts()], Input(), labelled=True)
-    if settings != Input():
+        return read_table([part.url for part in folder.prediction_parts()], _USUAL, labelled=True)
+    if settings != _USUAL:
         try:
-            claims = read_table([url], Input(), labelled=True)
+            claims = read_table([url], _USUAL, labelled=True)
             if not _mismatch(truth.slice(0, 1), claims.slice(0, 1)):
                 return claims
         except InputError:
@@ -72,7 +87,7 @@ def _mismatch(truth: pa.Table, claims: pa.Table) -> list[tuple[int, str]]:
     """The first row at which the two do not hold the same pair, if there is one."""
     shared = min(len(truth), len(claims))
     both = pa.concat_tables([truth.slice(0, shared), claims.slice(0, shared)])
-    _, _, subjects, objects = encode_terms(both["subject"], both["object"], strip_suffix=False)
+    _, _, subjects, objects = encode_terms(both["subject"], both["object"])
     differs = (subjects[:shared] != subjects[shared:]) | (objects[:shared] != objects[shared:])
     if differs.any():
         row = int(np.argmax(differs))

@@ -13,7 +13,6 @@ from spherere.spark.runner import Runner, Stage
 from spherere.spark.stages import answers, placement
 from spherere.spark.stages.collection import Collection
 from spherere.spark.task import Task, block_file
-from spherere.storage.labelled import Labels
 from spherere.storage.location import Location, digest
 from spherere.storage.model import ModelFiles
 from spherere.storage.output import PART_FOLDERS, SAMPLE, SUMMARY_FILES, OutputFolder
@@ -74,7 +73,7 @@ def apply(
         files=names,
         kept={name: entry["tally"] for name, entry in kept.items()},
         kept_sample=output.root / SAMPLE if kept else None,
-        labels=Labels(model.relations, model.unrelated),
+        labels=model.labels,
     )
     inputs: Inputs = {
         str(file): kept.get(str(file))

@@ -76,7 +76,7 @@ def check_coverage(stage: Stage, terms: int, kind: str, least: float, known: int
 
 
 def _likely_cause(examples: Sequence[str]) -> str:
-    if 2 * sum(normalise(term, strip_suffix=True) != term for term in examples) > len(examples):
+    if 2 * sum(normalise(term, Input(strip_suffix=True)) != term for term in examples) > len(examples):
         return "They end in a part of speech or a sense number: use --strip-suffix."
     if 2 * sum(term.isdigit() for term in examples) > len(examples):
         return "They look like ids, so the terms may be in other columns: use --columns."

@@ -136,9 +136,7 @@ def discover(
     runner: Runner, output: OutputFolder, config: Config, model: ModelFiles, files: Sequence[PairFile]
 ) -> dict[str, Any]:
     terms = runner.map(list_terms, files=files, settings=config.input).folder / "terms.parquet"
-    read = collect.read_blocks(
-        runner, [PairFile(terms, "")], Input(strip_suffix=config.input.strip_suffix), _BLOCK_TERMS
-    )
+    read = collect.read_blocks(runner, [PairFile(terms, "")], config.input.of_terms, _BLOCK_TERMS)
     collection, coverage = collect.describe(
         runner, read, model, collect.saved_sources(runner, model, config), config.terms.min_coverage
     )

@@ -7,8 +7,8 @@ from pyspark import TaskContext
 
 from spherere.config import Job
 from spherere.inference.device import choose_device
+from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
-from spherere.storage.vectors import cache_folder
 from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 

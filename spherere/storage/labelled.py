@@ -1,8 +1,9 @@
 """The labelled pairs as numbers: terms, relations, folds and the held-out share."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ from spherere.storage.terms import encode_terms, pack
 FOLDS = 20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
 MAX_RELATIONS = 200
 MAX_HELD_OUT = 20_000
-UNRELATED_NAMES = ("random", "false", "none", "unrelated", "negative")
+_UNRELATED = re.compile(r"(random|false|none|unrelated|negative)([-_. ]([nvjar]|noun|verb|adj|adv|\d+))?")
 
 
 def label_key(label: str) -> str:
@@ -28,17 +29,27 @@ def label_key(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().removesuffix(".").split()) or label
 
 
+def _usual_name(key: str) -> str | None:
+    """`random` for random and random-n; None for a label that is no usual name of unrelated pairs."""
+    return match[1] if (match := _UNRELATED.fullmatch(key)) else None
+
+
 @dataclass(frozen=True)
 class Labels:
     relations: tuple[str, ...]
     unrelated: int | None
+    also_unrelated: tuple[str, ...] = ()
 
     def numbers(self, labels: pa.ChunkedArray) -> Array:
         """Each label's relation; -1 for none, or for one that is not among the relations."""
         known: dict[str, int | None] = {label_key(name): number for number, name in enumerate(self.relations)}
-        known[REJECTED] = self.unrelated
+        unrelated = {REJECTED, *map(label_key, self.also_unrelated)}
+        unrelated |= {key for key, number in known.items() if number == self.unrelated}
         encoded = labels.combine_chunks().dictionary_encode()
-        table = [known.get(label_key(label)) for label in encoded.dictionary.to_pylist()]
+        table = [
+            known.get(key, self.unrelated if unrelated & {key, _usual_name(key)} else None)
+            for key in map(label_key, encoded.dictionary.to_pylist())
+        ]
         return np.array([*(-1 if number is None else number for number in table), -1], np.int16)[
             encoded.indices.fill_null(-1).to_numpy()
         ]
@@ -56,31 +67,50 @@ def label_counts(labels: pa.ChunkedArray) -> list[tuple[str, int]]:
     return [(entry["values"], entry["counts"]) for entry in pc.value_counts(labels.drop_null()).to_pylist()]
 
 
-def find_labels(table: pa.Table, unrelated: str | None, settings: Input) -> Labels:
+def find_labels(table: pa.Table, unrelated: Sequence[str] | None, settings: Input) -> Labels:
     """The relations of a training table, sorted, and which of them means unrelated."""
     file, counts = table["file"][0].as_py(), label_counts(table["relation"])
     spellings = commonest_spellings(counts)
     if not settings.columns and settings.header is None:
         _refuse_misread(table, counts)
-    if spellings.pop(REJECTED, None) and not (unrelated or spellings.keys() & UNRELATED_NAMES):
+    if spellings.pop(REJECTED, None) and not (unrelated or usual_unrelated(spellings)):
         spellings["unrelated"] = "unrelated"
     if len(spellings) > MAX_RELATIONS:
         raise InputError(
             f"{file}: has {len(spellings):,} different relations, and the limit is {MAX_RELATIONS}. "
             "If the relation is in another column, say so with --columns."
         )
-    keys = sorted(spellings)
-    usual = [key for key in keys if key in UNRELATED_NAMES]
-    if unrelated is not None and label_key(unrelated) not in keys:
+    if not unrelated and len(usual := usual_unrelated(spellings)) > 1:
         raise InputError(
-            f"--unrelated {unrelated}: {file} has no such label, only {', '.join(spellings.values())}."
+            f"{file}: both {usual[0]} and {usual[1]} could mean unrelated. "
+            "Choose with --unrelated, and repeat it if both do."
         )
-    if unrelated is None and len(usual) > 1:
+    return merged_labels(file, spellings, unrelated or usual_unrelated(spellings))
+
+
+def usual_unrelated(keys: Collection[str]) -> list[str]:
+    """The usual names of unrelated pairs that are among some labels."""
+    return sorted(set(filter(None, map(_usual_name, keys))))
+
+
+def labels_named(name: str, keys: Collection[str]) -> list[str]:
+    """The labels that a name stands for: `random` stands for random-n and random-v too."""
+    return [key for key in keys if label_key(name) in (key, _usual_name(key))]
+
+
+def merged_labels(file: str, spellings: dict[str, str], unrelated: Sequence[str]) -> Labels:
+    """The labels that `unrelated` names become one class, under the first of those names."""
+    if absent := [name for name in unrelated if not labels_named(name, spellings)]:
         raise InputError(
-            f"{file}: both {usual[0]} and {usual[1]} could mean unrelated. Choose with --unrelated."
+            f"--unrelated {absent[0]}: {file} has no such label, only {', '.join(spellings.values())}."
         )
-    chosen = label_key(unrelated) if unrelated is not None else next(iter(usual), None)
-    return Labels(tuple(spellings[key] for key in keys), None if chosen is None else keys.index(chosen))
+    merged = {key for name in unrelated for key in labels_named(name, spellings)}
+    relations = [spelling for key, spelling in spellings.items() if key not in merged]
+    if not merged:
+        return Labels(tuple(sorted(relations, key=label_key)), None)
+    name = spellings.get(label_key(unrelated[0]), unrelated[0])
+    relations = sorted([*relations, name], key=label_key)
+    return Labels(tuple(relations), relations.index(name), tuple(unrelated))
 
 
 def require_two_classes(table: pa.Table, labels: Labels) -> None:
@@ -117,7 +147,7 @@ def encode_labelled(
     labels: Labels,
     held_out: float,
     seed: int,
-    strip_suffix: bool,
+    settings: Input,
 ) -> tuple[dict[str, Array], dict[str, Any]]:
     """Arrays sorted by fold and then by a hash of the pair, so that the files' order is lost."""
     table = pa.concat_tables([train, *([validation] if validation else [])])
@@ -127,7 +157,7 @@ def encode_labelled(
         raise InputError(
             f"{row['file']}, line {row['line']}: no training pair has the label {row['relation']!r}."
         )
-    texts, keys, subjects, objects = encode_terms(table["subject"], table["object"], strip_suffix)
+    texts, keys, subjects, objects = encode_terms(table["subject"], table["object"], settings)
     pairs = pair_keys(keys[subjects], keys[objects])
     is_validation = np.arange(len(table)) >= len(train)
     # Folds and the held-out share go by the pair, so that its repeats stay together.

@@ -10,19 +10,20 @@ from pydantic import ValidationError
 from spherere import __version__
 from spherere.config import Config, flat_settings
 from spherere.errors import InputError
+from spherere.storage.labelled import Labels
 from spherere.storage.location import Location, digest
+from spherere.storage.migrations import FORMAT, migrated
 from spherere.storage.shards import Shards
 
-FORMAT = 1
 MANIFEST = "model.json"
 TERMS_PER_SHARD = 2048
 # What shapes the answers. The rest of a config, such as paths and workers, is the run's own.
 _SAVED_SETTINGS = {
-    "seed", "relations", "terms", "projection", "features", "prior", "walks", "skipgram",
+    "seed", "unrelated", "relations", "terms", "projection", "features", "prior", "walks", "skipgram",
     "placement", "classifier", "encoder", "decision", "discovery",
 }  # fmt: skip
 _FREE_SETTINGS = (
-    "input.", "relations", "terms.vectors", "terms.min_coverage", "encoder.sure_above",
+    "input.", "unrelated", "relations", "terms.vectors", "terms.min_coverage", "encoder.sure_above",
     "decision.min_confidence", "decision.unrelated_share", "decision.screen_tolerance", "discovery.",
 )  # fmt: skip
 _PRIOR_PARTS = ("space", "graph", "projections", "prior")
@@ -40,6 +41,10 @@ class ModelFiles:
     config: Config
     parts: Mapping[str, Location]
     folder: Location | None = field(default=None, compare=False)  # once it is saved
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.relations, self.unrelated, self.config.unrelated or ())
 
     def prior_only(self) -> "ModelFiles":
         """No more than giving priors takes, so that those stages outlive other changes."""
@@ -87,7 +92,21 @@ def terms_part(shard: int) -> str:
 
 def portable_config(config: Config) -> Config:
     kept = config.model_dump(include=_SAVED_SETTINGS)
-    return Config.model_validate({**kept, "input": {"strip_suffix": config.input.strip_suffix}})
+    return Config.model_validate({**kept, "input": config.input.of_terms})
+
+
+def _saved_config(config: Config) -> dict[str, Any]:
+    saved = config.model_dump(mode="json", include=_SAVED_SETTINGS)
+    return saved | {"input": config.input.model_dump(include={"strip_suffix", "uris"})}
+
+
+def _whole_config(saved: dict[str, Any]) -> Config:
+    """Today's default never stands in for a saved setting: that is a migration's work."""
+    config = Config.model_validate(saved)
+    for name, value in _saved_config(config).items():
+        if lacking := value.keys() - saved[name].keys() if isinstance(value, dict) else {name} - saved.keys():
+            raise KeyError(min(lacking))
+    return config
 
 
 def _checksum(file: Location) -> str:
@@ -112,7 +131,7 @@ def save_model(model: ModelFiles, folder: Location) -> list[str]:
         "unrelated": None if model.unrelated is None else model.relations[model.unrelated],
         "terms": model.terms,
         "sources": [{"name": name, "identity": identity} for name, identity in model.sources],
-        "config": model.config.model_dump(mode="json", include=_SAVED_SETTINGS | {"input"}),
+        "config": _saved_config(model.config),
         "parts": parts,
     })  # fmt: skip
     return [*(str(part["file"]) for part in parts.values()), MANIFEST]
@@ -133,13 +152,14 @@ def open_model(folder: Location, *, verify: bool = True) -> ModelFiles:
             )
         if verify:
             _verify(folder, manifest["parts"])
+        manifest = migrated(manifest, folder)
         relations = tuple(manifest["relations"])
         return ModelFiles(
             relations,
             None if manifest["unrelated"] is None else relations.index(manifest["unrelated"]),
             int(manifest["terms"]),
             tuple((source["name"], source["identity"]) for source in manifest["sources"]),
-            Config.model_validate(manifest["config"]),
+            _whole_config(manifest["config"]),
             {name: folder / part["file"] for name, part in manifest["parts"].items()},
             folder,
         )

@@ -10,25 +10,33 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spherere.config import Input
 from spherere.method.arrays import Array
+from spherere.storage.uris import are_uris, uri_words
 
 # dog-n (BLESS, ROOT9), dog.n.01 (WordNet), dog#n#1, dog_NOUN (word2vec with tags)
 _SUFFIX = re.compile(r"(?<=.)(-[nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?|[_|](NOUN|PROPN|VERB|ADJ|ADV))$")
 _PLAIN = r"^[!-^`-~]+( [!-^`-~]+)*$"  # printable ASCII but for the underscore
+_AS_SPELLED = Input(uris="text")
 
 
-def normalise(spelling: str, strip_suffix: bool = False) -> str:
+def normalise(spelling: str, settings: Input = _AS_SPELLED) -> str:
     """NFC, with underscores and runs of white space as one space. Case is kept."""
-    term = unicodedata.normalize("NFC", spelling).strip()
-    if strip_suffix:
+    term = spelling.strip()
+    if settings.uris == "words":
+        term = uri_words(term) or term
+    term = unicodedata.normalize("NFC", term)
+    if settings.strip_suffix:
         term = _SUFFIX.sub("", term)
     return " ".join(term.replace("_", " ").split()) or term
 
 
-def normalise_all(spellings: pa.Array, strip_suffix: bool = False) -> pa.Array:
+def normalise_all(spellings: pa.Array, settings: Input) -> pa.Array:
     """Most terms are plain words with single spaces, which Arrow can tell all at once."""
-    odd = pc.or_(pc.invert(pc.match_substring_regex(spellings, _PLAIN)), strip_suffix)
-    mended = [normalise(spelling, strip_suffix) for spelling in as_list(spellings.filter(odd))]
+    odd = pc.or_(pc.invert(pc.match_substring_regex(spellings, _PLAIN)), settings.strip_suffix)
+    if settings.uris == "words":
+        odd = pc.or_(odd, are_uris(spellings))
+    mended = [normalise(spelling, settings) for spelling in as_list(spellings.filter(odd))]
     return pc.replace_with_mask(spellings, odd, pa.array(mended, spellings.type))
 
 
@@ -70,7 +78,7 @@ def unpack(name: str, arrays: dict[str, Array]) -> pa.Array:
 
 
 def encode_terms(
-    subjects: pa.ChunkedArray, objects: pa.ChunkedArray, strip_suffix: bool
+    subjects: pa.ChunkedArray, objects: pa.ChunkedArray, settings: Input = _AS_SPELLED
 ) -> tuple[pa.Array, Array, Array, Array]:
     """The distinct normalised terms and their keys, in order of key, and the pairs as rows of them."""
     spelled = (
@@ -78,7 +86,7 @@ def encode_terms(
         .combine_chunks()
         .dictionary_encode()
     )
-    texts = normalise_all(spelled.dictionary, strip_suffix)
+    texts = normalise_all(spelled.dictionary, settings)
     keys, rows = np.unique(term_keys(texts), return_inverse=True)
     spelling = np.empty(len(keys), np.int64)
     spelling[rows] = np.arange(len(rows))

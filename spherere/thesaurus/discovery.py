@@ -12,7 +12,6 @@ from spherere.inference.similar import training_block
 from spherere.method.arrays import Array, rank_in_group
 from spherere.method.graph import build_graph
 from spherere.method.network import Weights
-from spherere.storage.labelled import Labels
 from spherere.storage.terms import Texts, find, pack
 from spherere.thesaurus.candidates import Candidates, Proposer, term_folds
 from spherere.thesaurus.directions import find_directions
@@ -28,7 +27,7 @@ def model_sheet(predictor: Predictor) -> tuple[Sheet, Array]:
     """The model's related training pairs as a sheet, and all its training pairs' edges."""
     model, (block, relations) = predictor.model, training_block(predictor)
     edges = np.column_stack([block.subjects, block.objects, relations])
-    directions = find_directions(Labels(model.relations, model.unrelated), edges, model.config.relations)
+    directions = find_directions(model.labels, edges, model.config.relations)
     return Sheet(block.texts[:], block.keys, edges[relations != model.unrelated], directions), edges
 
 

@@ -12,9 +12,10 @@ from spherere.errors import InputError
 from spherere.method.arrays import Array
 from spherere.method.space import embed, fit_space
 from spherere.method.splits import PARTS, lexical_split, random_split
-from spherere.storage.labelled import Labels, find_labels, label_key
+from spherere.storage.cache import cache_folder
+from spherere.storage.labelled import Labels, find_labels, label_key, labels_named
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import cache_folder, resolve_sources, term_vectors
+from spherere.storage.vectors import resolve_sources, term_vectors
 from spherere.thesaurus import negatives
 from spherere.thesaurus.directions import find_directions
 from spherere.thesaurus.sheet import Sheet
@@ -34,17 +35,13 @@ def prepare(
 ) -> Prepared:
     """Repeats are dropped. A pair with two labels is reported and keeps both, since both may hold."""
     present = {label_key(label) for label in table["relation"].unique().to_pylist()}
-    named = (
-        config.unrelated
-        if config.unrelated and (purpose is None or label_key(config.unrelated) in present)
-        else None
-    )
-    labels = find_labels(table, named, config.input)
+    named = config.unrelated or ()
+    # Pairs that are about to be added may bring the first name with them.
+    is_new = bool(purpose and named) and not labels_named(named[0], present)
+    labels = find_labels(table, named[1:] if is_new else named, config.input)
     if purpose and labels.unrelated is None:
-        labels = Labels((*labels.relations, config.unrelated or "unrelated"), len(labels.relations))
-    texts, keys, subjects, objects = encode_terms(
-        table["subject"], table["object"], config.input.strip_suffix
-    )
+        labels = Labels((*labels.relations, named[0] if named else "unrelated"), len(labels.relations))
+    texts, keys, subjects, objects = encode_terms(table["subject"], table["object"], config.input)
     terms = texts.to_pylist()
     all_edges = np.stack([subjects, objects, labels.numbers(table["relation"])], axis=1)
     kept = np.sort(np.unique(all_edges, axis=0, return_index=True)[1])

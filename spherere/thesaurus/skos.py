@@ -42,7 +42,7 @@ def links_of(known: pa.Table, guessed: pa.Table, config: Config) -> list[Link]:
     """A sheet's pairs, then a model's. The sheet overrules the model, by its unrelated pairs too."""
     labels = find_labels(known, config.unrelated, config.input)
     table = pa.concat_tables([known.select(guessed.column_names), guessed])
-    texts, _, subjects, objects = encode_terms(table["subject"], table["object"], config.input.strip_suffix)
+    texts, _, subjects, objects = encode_terms(table["subject"], table["object"], config.input)
     terms = texts.to_pylist()
     edges = np.stack([subjects, objects, labels.numbers(table["relation"])], axis=1)
     directions = find_directions(labels, edges[: len(known)], config.relations)

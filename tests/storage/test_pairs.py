@@ -195,7 +195,9 @@ def test_folders_and_globs_are_read_in_order_without_hidden_files_or_the_output(
 def test_spellings_of_a_term_are_one_term():
     spellings = ["crème brûlée", "crème_brûlée", unicodedata.normalize("NFD", "crème  brûlée")]
     assert set(map(normalise, spellings)) == {"crème brûlée"}
-    assert [normalise(term, True) for term in ("dog-n", "hot_dog.n.01", "x-ray", "-n")] == [
+    assert [
+        normalise(term, Input(strip_suffix=True)) for term in ("dog-n", "hot_dog.n.01", "x-ray", "-n")
+    ] == [
         "dog",
         "hot dog",
         "x-ray",

@@ -67,7 +67,7 @@ def predict_pairs(
         )
 
     gold = pa.chunked_array([collection.gold(task.block)])
-    numbers = Labels(model.relations, model.unrelated).numbers(gold)
+    numbers = model.labels.numbers(gold)
     tally = tally_block(answers, numbers, gold.is_valid().to_numpy())
     block_file(task.folder, task.block, "tally").write_json(tally)
     chosen = np.flatnonzero(sampled)

@@ -10,7 +10,6 @@ from spherere.spark.runner import Stats
 from spherere.spark.stages.collection import Collection
 from spherere.spark.stages.labelled import Labelled
 from spherere.spark.task import Task
-from spherere.storage.labelled import Labels
 from spherere.storage.model import ModelFiles
 
 
@@ -22,7 +21,7 @@ def run_baseline(
     test = np.concatenate(
         [block.table_rows[np.stack([block.subjects, block.objects], axis=1)] for block in blocks]
     )
-    gold = Labels(model.relations, model.unrelated).numbers(pa.chunked_array(map(collection.gold, numbers)))
+    gold = model.labels.numbers(pa.chunked_array(map(collection.gold, numbers)))
     edges = labelled.edges(labelled.training)
     problem = Problem(
         unit(collection.table.column("vectors")), edges[:, :2], edges[:, 2], test, model.unrelated, seed

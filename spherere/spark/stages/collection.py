@@ -58,9 +58,7 @@ def read_pairs(task: Task, files: Sequence[PairFile], settings: Input, block_pai
     for place, batch in enumerate(
         read_batches(files[task.block].location, settings, labelled=False, rows=block_pairs)
     ):
-        texts, keys, subjects, objects = encode_terms(
-            batch["subject"], batch["object"], settings.strip_suffix
-        )
+        texts, keys, subjects, objects = encode_terms(batch["subject"], batch["object"], settings)
         gold = batch["relation"].combine_chunks().dictionary_encode()
         pairs_file(task.folder, task.block, place).write_arrays({
             "lines": batch["line"].to_numpy(),

@@ -74,7 +74,7 @@ def read_labelled(
     train: Sequence[PairFile],
     validation: Sequence[PairFile],
     settings: Input,
-    unrelated: str | None,
+    unrelated: Sequence[str] | None,
     held_out: float,
     seed: int,
 ) -> Stats:
@@ -82,7 +82,7 @@ def read_labelled(
     labels = find_labels(table, unrelated, settings)
     require_two_classes(table, labels)
     checks: pa.Table | None = read_files(validation, settings, labelled=True) if validation else None
-    arrays, stats = encode_labelled(table, checks, labels, held_out, seed, settings.strip_suffix)
+    arrays, stats = encode_labelled(table, checks, labels, held_out, seed, settings)
     task.output.write_arrays(arrays)
     return {**stats, "relations": labels.relations, "unrelated": labels.unrelated}
 

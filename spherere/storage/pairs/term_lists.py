@@ -32,7 +32,7 @@ def read_terms(files: Sequence[PairFile], settings: Input) -> list[str]:
         for term in checked(file, pa.table({"line": lines, "subject": column, "object": column}), False)[
             "subject"
         ].to_pylist():
-            terms.setdefault(normalise(term, settings.strip_suffix), term)
+            terms.setdefault(normalise(term, settings), term)
     return list(terms.values())
 
 

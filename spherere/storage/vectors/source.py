@@ -1,6 +1,5 @@
 """Finds the vectors that a name means, and looks terms up in them."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Literal
 from spherere.config import Config, Terms
 from spherere.errors import InputError
 from spherere.method.arrays import Array
+from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location, digest
 from spherere.storage.vectors import table
 
@@ -25,11 +25,6 @@ class Source:
     name: str
     identity: str  # changes with the content, and with nothing else
     folder: Location = field(compare=False)
-
-
-def cache_folder(setting: str | None) -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "spherere"
-    return Path(setting or default).expanduser().absolute()
 
 
 def resolve_source(name: str, settings: Terms, cache: Path, identity: str | None = None) -> Source:
