@@ -5,10 +5,13 @@ import io
 import json
 import os
 import re
+import shutil
+import sys
 import tempfile
-import uuid
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +24,13 @@ from fsspec.implementations.local import LocalFileSystem
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
+from spherere.storage import filesystems
 
+Info = Mapping[str, Any]  # what fsspec tells of a file
+
+_STDOUT = "/dev/stdout"
+_CHUNK_BYTES = 2**23
+_written: ContextVar["list[Location]"] = ContextVar("written")
 _USER_INFO = re.compile(r"(?<=://)[^/@\s:]*:(?!\d+/)[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s=]+=[^\s'\"]*")
 _DTYPES = {
@@ -40,19 +49,29 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+@contextmanager
+def noting_writes() -> Iterator["list[Location]"]:
+    """Collects the files that are written meanwhile."""
+    token = _written.set([])
+    try:
+        yield _written.get()
+    finally:
+        _written.reset(token)
+
+
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="spherere-")
 
 
-def _download_folder() -> Path:
-    # An executor's workers share Spark's scratch folder, which Spark removes after the job.
+def scratch_folder() -> Path:
+    """For copies that last as long as this process. An executor's workers share Spark's own."""
     return Path(os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or _scratch().name)
 
 
 @dataclass(frozen=True)
 class Location:
-    """A path or an fsspec URL. It pickles small, and prints without credentials."""
+    """A path or an fsspec URL. It pickles small, prints without credentials, and is never a pattern."""
 
     url: str
 
@@ -62,8 +81,13 @@ class Location:
         text = os.fspath(url).removeprefix("file://")
         return cls(text.rstrip("/") if "://" in text else os.path.abspath(os.path.expanduser(text)))
 
+    @classmethod
+    def of_output(cls, url: "str | os.PathLike[str]") -> Self:
+        """Where - means stdout."""
+        return cls.of(_STDOUT if url == "-" else url)
+
     def __truediv__(self, name: str) -> "Location":
-        return Location(f"{self.url}/{name}")
+        return Location(f"{self.url.removesuffix('/')}/{name}")
 
     def __str__(self) -> str:
         return redact(self.url)
@@ -78,114 +102,194 @@ class Location:
     def is_local(self) -> bool:
         return "://" not in self.url
 
+    @property
+    def parent(self) -> "Location":
+        return Location(self.url.rpartition("/")[0] or "/")
+
+    @property
+    def real(self) -> "Location":
+        """With every link followed."""
+        return Location(os.path.realpath(self.url)) if self.is_local else self
+
+    @property
+    def is_stdout(self) -> bool:
+        """Under any name, such as that of the file to which the shell sends it."""
+        with suppress(OSError, ValueError):
+            return self.url == _STDOUT or os.path.samestat(os.stat(self.url), os.fstat(sys.stdout.fileno()))
+        return False
+
+    def holds(self, other: "Location") -> bool:
+        """Whether `other` is this, or lies below it."""
+        return f"{other.real.url}/".startswith(f"{self.real.url}/")
+
     def resolve(self) -> tuple[fsspec.AbstractFileSystem, str]:
         if self.is_local:
             return LocalFileSystem(), self.url
         try:
-            # Other processes write here too, so a remembered listing would be stale.
-            filesystem, path = fsspec.core.url_to_fs(self.url, use_listings_cache=False)
+            return filesystems.connect(self.url)
         except (ImportError, ValueError) as error:
-            raise InputError(f"{self}: {error}") from None
-        return filesystem, path
+            raise InputError(f"{self}: {redact(str(error))}") from None
+
+    @contextmanager
+    def _resolved(self) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
+        with filesystems.as_os_errors():
+            yield self.resolve()
+
+    def info(self) -> Info | None:
+        """None only if nothing is there. fsspec's own `exists` and `isfile` say so on any fault."""
+        with suppress(FileNotFoundError, NotADirectoryError), self._resolved() as (filesystem, path):
+            return filesystem.info(path)
+        return None
 
     def exists(self) -> bool:
-        filesystem, path = self.resolve()
-        return bool(filesystem.exists(path))
+        return self.info() is not None
+
+    def is_folder(self) -> bool:
+        return (self.info() or {}).get("type") == "directory"
+
+    def entries(self) -> dict[str, Info]:
+        """What a folder holds, in order of name; nothing if there is no such folder."""
+        with suppress(FileNotFoundError), self._resolved() as (filesystem, path):
+            listed = {info["name"].rstrip("/"): info for info in filesystem.ls(path, detail=True)}
+            # A file lists itself, as does a folder that an object store keeps a marker of.
+            return {name.rpartition("/")[2]: listed[name] for name in sorted(listed) if name != path}
+        return {}
 
     def names(self) -> list[str]:
-        """What a folder holds; nothing if there is no such folder."""
-        filesystem, path = self.resolve()
-        try:
-            listed = filesystem.ls(path, detail=False)
-        except FileNotFoundError:
-            return []
-        return sorted(entry.rstrip("/").rsplit("/", 1)[-1] for entry in listed)
+        return list(self.entries())
 
-    def stamp(self) -> str:
-        """Changes when the file does, without reading it."""
-        filesystem, path = self.resolve()
-        return stamp_of(filesystem.info(path))
+    def _below(self) -> dict[str, Info]:
+        found: dict[str, Info] = {}
+        for name, info in self.entries().items():
+            if info["type"] == "directory":
+                found |= {f"{name}/{inner}": each for inner, each in (self / name)._below().items()}
+            else:
+                found[name] = info
+        return found
+
+    def files(self) -> list[str]:
+        """All the files below a folder, as names relative to it."""
+        return list(self._below())
+
+    def versions(self) -> dict[str, str]:
+        """The `version` of each file in a folder."""
+        entries = self.entries().items()
+        return {name: filesystems.version_of(info) for name, info in entries if info["type"] != "directory"}
+
+    def version(self) -> str:
+        """Tells whether a file that we wrote is still as we wrote it."""
+        with self._resolved() as (filesystem, path):
+            return filesystems.version_of(filesystem.info(path))
+
+    def stamp(self, info: Info | None = None) -> str:
+        """Changes when a user's file does, even under the same size and modification time."""
+        if self.is_local:
+            status = os.stat(self.url)
+            return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        with self._resolved() as (filesystem, path):
+            info = info or filesystem.info(path)
+        return f"{info['size']}:{filesystems.content_version(info) or self.checksum()}"
+
+    def checksum(self) -> str:
+        """The content's CRC-32."""
+        crc = 0
+        with filesystems.as_os_errors(), self.open() as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                crc = zlib.crc32(chunk, crc)
+        return f"{crc:08x}"
 
     def size(self) -> int:
         """Bytes in a file, or in all the files below a folder."""
-        filesystem, path = self.resolve()
-        return int(filesystem.du(path))
+        info = self.info()
+        is_file = info is not None and info["type"] == "file"
+        return sum(each["size"] for each in ([info] if info and is_file else self._below().values()))
 
     def delete(self) -> None:
-        filesystem, path = self.resolve()
-        if filesystem.isdir(path):
-            filesystem.rm(path, recursive=True)
-        elif filesystem.exists(path):
-            filesystem.rm_file(path)  # rm() would take a name with brackets in it for a glob
+        """A file, or a folder with all that it holds. fsspec's `rm` would read the name as a pattern."""
+        info = self.info()
+        if info is None:
+            return
+        if self.is_local and info["type"] == "directory" and not info["islink"]:
+            shutil.rmtree(self.url)
+            return
+        with self._resolved() as (filesystem, path):
+            if self.is_local or info["type"] != "directory":
+                filesystem.rm_file(path)
+                return
+            for name in self.names():
+                (self / name).delete()
+            if not filesystems.is_object_store(filesystem):
+                filesystem.rmdir(path)
+            elif self.exists():  # Azure's hierarchical accounts keep an object for each folder
+                filesystem.rm_file(path)
+
+    def move_to(self, target: "Location") -> None:
+        """Rename a file or a folder, on a file system that can."""
+        with self._resolved() as (filesystem, path):
+            filesystem.mv(path, target.resolve()[1])
 
     def open(self, compression: str | None = None) -> IO[bytes]:
-        filesystem, path = self.resolve()
-        stream = filesystem.open(path, "rb", compression=compression)
+        with self._resolved() as (filesystem, path):
+            stream = filesystem.open(path, "rb", compression=compression)
         # fsspec's remote files lack parts of the file interface, such as readline(size).
         return stream if self.is_local else io.BufferedReader(stream)
 
     @contextmanager
     def create(self) -> Iterator[IO[bytes]]:
         """Write a file that appears whole or not at all."""
-        if not self.is_local:
-            filesystem, path = self.resolve()
-            if not _is_object_store(filesystem):
-                filesystem.makedirs(path.rsplit("/", 1)[0], exist_ok=True)
-            stream = filesystem.open(path, "wb", autocommit=False)
-            try:
-                with stream:
-                    yield stream
-            except BaseException:
-                stream.discard()
-                raise
-            stream.commit()
+        if self.is_stdout:
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            sys.stdout.flush()
             return
-        target = Path(self.url)
-        if target.exists() and not target.is_file():  # a pipe or a device, such as /dev/stdout
-            with target.open("wb") as stream:
-                yield stream
-            return
-        with _replacing(target) as draft, draft.open("wb") as stream:
-            yield stream
+        with (
+            self._resolved() as (filesystem, path),
+            filesystems.local_file(path)
+            if self.is_local
+            else filesystems.remote_file(filesystem, path) as file,
+        ):
+            yield file
+        _written.get([]).append(self)
 
     def copy_to(self, target: "Location") -> None:
         """Copy a file that will not change again: by a hard link or on the server, where possible."""
-        (source_system, source), (target_system, path) = self.resolve(), target.resolve()
-        if self.is_local and target.is_local:
-            with _replacing(Path(path)) as draft:
-                try:
-                    os.link(os.path.realpath(source), draft)
-                except OSError:
-                    source_system.cp_file(source, str(draft))
-        elif source_system is target_system and _is_object_store(source_system):
-            source_system.cp_file(source, path)
-        else:
-            with self.open() as reading, target.create() as writing:
-                while chunk := reading.read(2**23):
-                    writing.write(chunk)
+        with self._resolved() as (source_system, source), target._resolved() as (target_system, path):
+            if self.is_local and target.is_local:
+                with filesystems.replacing(Path(path)) as draft:
+                    try:
+                        os.link(os.path.realpath(source), draft)
+                    except OSError:
+                        shutil.copyfile(source, draft)
+            elif source_system is target_system and filesystems.finishes_copies(source_system):
+                source_system.cp_file(source, path)
+            else:
+                with self.open() as reading, target.create() as writing:
+                    shutil.copyfileobj(reading, writing, _CHUNK_BYTES)
+        _written.get([]).append(target)
 
     def local(self) -> Path:
         """The file on this machine's disk, downloaded once if it is remote."""
         if self.is_local:
             return Path(self.url)
-        path = _download_folder() / digest([self.url, self.stamp()]) / self.name
+        path = scratch_folder() / digest([self.url, self.version()]) / self.name
         if not path.exists():
             self.copy_to(Location(str(path)))
         return path
 
     def local_folder(self) -> Path:
-        """A flat folder on this machine's disk, downloaded once if it is remote."""
+        """The folder on this machine's disk, downloaded once if it is remote."""
         if self.is_local:
             return Path(self.url)
-        folder = _download_folder() / digest(self.url)
-        for name in self.names():
-            if not name.startswith("_") and not (folder / name).exists():
+        versions = {name: filesystems.version_of(info) for name, info in self._below().items()}
+        folder = scratch_folder() / digest([self.url, versions])
+        for name in versions:
+            if not (folder / name).exists():
                 (self / name).copy_to(Location(str(folder / name)))
         return folder
 
     def read_bytes(self) -> bytes:
-        filesystem, path = self.resolve()
-        return bytes(filesystem.cat_file(path))
+        with self._resolved() as (filesystem, path):
+            return bytes(filesystem.cat_file(path))
 
     def write_bytes(self, data: bytes) -> None:
         with self.create() as stream:
@@ -201,12 +305,16 @@ class Location:
         contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         self.write_bytes(safetensors.numpy.save(contiguous))
 
+    def mapped(self) -> Array:
+        """The file's bytes, mapped into memory."""
+        return np.asarray(np.memmap(self.local(), np.uint8, "c"))
+
     def read_arrays(self) -> dict[str, Array]:
         """Map a safetensors file into memory, so that workers share it and touch only what they use.
 
         The library's NumPy loader copies, hence the few lines of its format here.
         """
-        data = np.asarray(np.memmap(self.local(), np.uint8, "c"))
+        data = self.mapped()
         start = 8 + int(data[:8].view("<u8")[0])
         header = json.loads(data[8:start].tobytes())
         return {
@@ -216,25 +324,3 @@ class Location:
             for name, entry in header.items()
             if name != "__metadata__"
         }
-
-
-def stamp_of(info: Mapping[str, Any]) -> str:
-    """A file's size and its version, under whichever name its file system reports one."""
-    versions = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
-    return f"{info['size']}:{next((info[key] for key in versions if key in info), '')}"
-
-
-def _is_object_store(filesystem: fsspec.AbstractFileSystem) -> bool:
-    """Object stores have no folders to make, and `makedirs` there would try to create a bucket."""
-    return bool(filesystem.async_impl)
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
