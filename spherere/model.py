@@ -19,6 +19,7 @@ from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
 from spherere.storage.model import ModelFiles, open_model
 from spherere.storage.pairs.memory import PairsLike, as_table
+from spherere.storage.pinning import held_open
 from spherere.storage.predictions import answer_fields, answer_table, side_by_side
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find, pack
@@ -31,10 +32,16 @@ if TYPE_CHECKING:
 class Model:
     """Pairs are a list of (subject, object), or a pandas or Arrow table with such columns."""
 
-    def __init__(self, files: ModelFiles, config: Config, sources: Sequence[Source] | None = None) -> None:
-        self.files, self.config, self._given_sources = files.with_settings(config), config, sources
+    def __init__(
+        self,
+        files: ModelFiles,
+        config: Config,
+        sources: Sequence[Source] | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.files, self.config, self._given_sources = held_open(files.with_settings(config)), config, sources
         self.predictor = Predictor(
-            self.files, choose_device(config.job.device, [], True, 0), config.job.memory_mb
+            self.files, device or choose_device(config.job.device, [], True, 0), config.job.memory_mb
         )
 
     @classmethod

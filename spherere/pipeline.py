@@ -2,8 +2,10 @@
 
 import importlib.util
 import os
+import signal
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from spherere.config import Config
@@ -15,8 +17,11 @@ from spherere.storage.output import DISCOVERY_FILES, SUMMARY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile, check_head, list_files
 from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
 from spherere.storage.pairs.term_lists import check_term_list
+from spherere.storage.pinning import copied_to
 from spherere.storage.predictions import export_tsv
+from spherere.storage.targets import checked_target
 from spherere.storage.vectors import resolve_sources
+from spherere.versions import code_version
 
 if TYPE_CHECKING:
     from spherere.spark.runner import Runner
@@ -24,20 +29,33 @@ if TYPE_CHECKING:
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
+_JOBS = "spherere.spark.jobs"
 
 
-def as_urls(paths: Paths | None) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or [])]
+def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder) -> list[PairFile]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
+    listed = [file for file in given if isinstance(file, PairFile)]
+    return listed or list_files(
+        [os.fspath(path) for path in given if not isinstance(path, PairFile)], output.root
+    )
 
 
 @contextmanager
 def spark_runner(output: OutputFolder, config: Config, master: str | None) -> Iterator["Runner"]:
+    from pyspark.sql import SparkSession, is_remote
+
     from spherere.spark.session import spark_context
 
-    with spark_context(config, master, preload="spherere.spark.jobs") as context:
+    with ExitStack() as stack:
+        on_interrupt = signal.getsignal(signal.SIGINT)
+        context = None if is_remote() else stack.enter_context(spark_context(config, master, _JOBS))
+        if on_interrupt and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, on_interrupt)  # Spark's own handler calls Java, and fails in a call
+        from spherere.spark.cluster import ConnectCluster, ContextCluster
         from spherere.spark.runner import Runner
 
-        yield Runner(context, output.work, config.job)
+        cluster = ContextCluster(context) if context else ConnectCluster(SparkSession.builder.getOrCreate())
+        yield Runner(cluster, output, config.job)
 
 
 def _check_heads(
@@ -57,35 +75,40 @@ def check_training(files: Sequence[PairFile], config: Config) -> None:
         require_two_classes(table, find_labels(table, config.unrelated, config.input))
 
 
-def _tsv_target(tsv: "str | os.PathLike[str] | None", inputs: Sequence[PairFile]) -> Location | None:
-    if tsv is None:
-        return None
-    target = Location.of("/dev/stdout" if tsv == "-" else tsv)
-    taken = {os.path.realpath(file.location.url) for file in inputs}
-    if os.path.realpath(target.url) in taken or os.path.isdir(target.url):
-        raise InputError(f"--tsv {target}: is a folder or one of the input files. Name a new file.")
-    return target
+def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
+    """All that a job reads."""
+    models = [*config.terms.vectors, *filter(None, [config.encoder.model])]
+    return [*(file.location for file in files), *map(Location.of, models)]
+
+
+def _own_copy(model: ModelFiles, output: OutputFolder) -> ModelFiles:
+    """The job finishes on the model that it opened, even if that is trained again meanwhile."""
+    folder = output.work / "model"
+    for name in set(folder.names()) - {part.name for part in model.parts.values()}:
+        (folder / name).delete()
+    return copied_to(model, folder)
 
 
 def run(
-    train: Paths,
-    pairs: Paths,
+    train: Paths | Sequence[PairFile],
+    pairs: Paths | Sequence[PairFile],
     output: "str | os.PathLike[str]",
     config: Config | None = None,
     *,
-    validation: Paths | None = None,
+    validation: Paths | Sequence[PairFile] | None = None,
     tsv: "str | os.PathLike[str] | None" = None,
     master: str | None = None,
 ) -> dict[str, Any]:
     """Fit a model to `train` and apply it to `pairs`. Returns what `metrics.json` holds."""
     config, folder = config or Config(), OutputFolder(Location.of(output))
     train_files, validation_files, pair_files = (
-        list_files(as_urls(paths), folder.root) for paths in (train, validation, pairs)
+        input_files(paths, folder) for paths in (train, validation, pairs)
     )
     check_training(train_files, config)
     _check_heads(validation_files, config, labelled=True)
     _check_heads(pair_files, config, labelled=False)
-    target = _tsv_target(tsv, [*train_files, *validation_files, *pair_files])
+    inputs = _locations([*train_files, *validation_files, *pair_files], config)
+    target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     check_collective(config)
     sources, encoder = resolve_sources(config)
     config = config.model_copy(
@@ -93,7 +116,7 @@ def run(
             "terms": config.terms.model_copy(update={"vectors": tuple(source.name for source in sources)})
         }
     )
-    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"], "run"):
+    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"], "run", inputs):
         with spark_runner(folder, config, master) as runner:
             from spherere.spark import jobs
 
@@ -121,15 +144,17 @@ def predict(
     """Apply a saved model to the files of `pairs` that it has not scored into `output` already."""
     config, folder = config or model.config, OutputFolder(Location.of(output))
     model = model.with_settings(config)
-    files = list_files(as_urls(pairs), folder.root)
-    target = _tsv_target(tsv, files)
+    files = input_files(pairs, folder)
+    inputs = _locations(files, config)
+    target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     record = {
         "job": "predict",
         "model": str(model.folder),
         "vectors": write_vectors,
-        "settings": digest([model.identity, config.input.model_dump(), write_vectors]),
+        "settings": digest([code_version(), model.identity, config.input.model_dump(), write_vectors]),
     }
-    with folder.in_use(SUMMARY_FILES, "predict"):
+    with folder.in_use(SUMMARY_FILES, "predict", inputs):
+        model = _own_copy(model, folder)
         before = folder.manifest()
         kept = folder.unchanged_inputs(files) if before.get("settings") == record["settings"] else {}
         fresh = [file for file in files if str(file) not in kept]
@@ -153,17 +178,19 @@ def discover(
 ) -> dict[str, Any]:
     """Suggest relations between the terms of a list and those that the model knows."""
     config, folder = config or model.config, OutputFolder(Location.of(output))
-    model, files = model.with_settings(config), list_files(as_urls(terms), folder.root)
+    model, files = model.with_settings(config), input_files(terms, folder)
     if model.unrelated is None or model.config.prior.folds == 1:
         raise InputError(
             f"{model.folder}: discovery needs a model with an unrelated class and out-of-fold priors. "
             "Train the default preset on the output of `spherere prepare --for discover`."
         )
     check_term_list(files[0], config.input)
-    with folder.in_use(DISCOVERY_FILES, "discover"), spark_runner(folder, config, master) as runner:
-        from spherere.spark.discover import discover as job
+    with folder.in_use(DISCOVERY_FILES, "discover", _locations(files, config)):
+        model = _own_copy(model, folder)
+        with spark_runner(folder, config, master) as runner:
+            from spherere.spark.discover import discover as job
 
-        return job(runner, folder, config, model, files)
+            return job(runner, folder, config, model, files)
 
 
 def check_collective(config: Config) -> None:

@@ -1,3 +1,5 @@
+import json
+import shutil
 import subprocess
 import sys
 
@@ -10,7 +12,8 @@ from pyspark.sql import SparkSession
 
 import spherere
 from spherere.storage.predictions import column_vectors
-from tests.world import ROOT, predictions, read_rows
+from tests.jobs.processes import user_environment
+from tests.world import ROOT, metrics, predictions, read_rows
 
 COLUMNS = ["subject", "object", "relation"]
 
@@ -77,6 +80,9 @@ def test_training_from_frames_equals_training_from_files(model, session, world, 
     labelled, pairs = (session.createDataFrame(world.train_rows, COLUMNS), pd.DataFrame(world.test_rows))
     again = spherere.train(labelled, tmp_path, pairs=pairs, settings=world.settings())
     np.testing.assert_array_equal(again.predict_proba(world.new_rows), model.predict_proba(world.new_rows))
+    assert not (tmp_path / "_work/inputs").exists()
+    spherere.train(labelled, tmp_path, pairs=pairs, settings=world.settings())
+    assert metrics(tmp_path)["stages"]["train_classifier"]["reused"]
 
 
 def test_similar_pairs_share_the_relation_and_then_the_topic(model, command, trained):
@@ -95,3 +101,45 @@ def test_a_model_of_format_1_still_gives_its_answers():
     answers = model.classify([row[:2] for row in rows])
     assert answers["relation"].to_pylist() == [row[2] for row in rows]
     np.testing.assert_allclose(answers["confidence"], [float(row[3]) for row in rows], atol=1e-3)
+
+
+def test_a_column_name_may_hold_a_dot(model, session, world):
+    frame = session.createDataFrame([(1, "m0x1", "kind1")], ["row.id", "a.term", "b`term"])
+    result = model.transform(frame, subject="a.term", object="b`term").first().asDict()
+    assert (result["row.id"], result["b`term"], result["relation"]) == (1, "kind1", "hyper")
+
+
+def test_a_frame_is_answered_by_the_model_that_was_loaded(session, trained, world, tmp_path):
+    model = spherere.Model.load(
+        shutil.copytree(trained / "model", tmp_path / "model"), settings={"unrelated": "no"}
+    )
+    shutil.rmtree(tmp_path / "model")
+    answered = model.transform(session.createDataFrame([("m0x1", "kind1")], COLUMNS[:2]))
+    assert answered.first().relation == "hyper"
+
+
+CONNECT = """
+import json, sys
+from pyspark.sql import SparkSession
+import spherere
+
+train, test, output, settings = sys.argv[1:]
+session = SparkSession.builder.remote("local[2]").config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+labelled, pairs = (
+    session.createDataFrame([line.rstrip().split("\\t") for line in open(file)], ["subject", "object", "relation"])
+    for file in (train, test)
+)
+model = spherere.train(labelled, output, pairs=pairs, settings=json.loads(settings))
+print(json.dumps([row.predicted_relation for row in model.transform(pairs).collect()]))
+"""
+
+
+@pytest.mark.spark
+def test_training_and_transforming_under_spark_connect(world, tmp_path):
+    settings = json.dumps(world.settings(workers=2))
+    environment = user_environment(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    command = [sys.executable, "-c", CONNECT, world.train, world.test, tmp_path / "out", settings]
+    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == predictions(tmp_path / "out")["relation"].to_pylist()
+    assert metrics(tmp_path / "out")["scores"]["f1"] > 0.85

@@ -13,6 +13,7 @@ from spherere.storage.pairs import PairFile, list_files
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.predictions import write_tsv
 from spherere.storage.terms import encode_terms
+from spherere.versions import code_version
 
 _FOLDERS = {"KHN": ("KHN", "K_H+N", "K&H+N"), "CogALexV": ("CogALexV", "CogALex-V")}
 
@@ -43,7 +44,7 @@ def find_split(data: Location, derived: Location, name: str, *, lexical: bool, o
     if validation and not lexical:
         return Split(train, [], validation)
     sources = [*train, *validation, *test]
-    folder = derived / f"{name}-{digest([[file.stamp for file in sources], lexical])}"
+    folder = derived / f"{name}-{digest([code_version(), [file.stamp for file in sources], lexical])}"
     if not (folder / "test.tsv").exists():
         _derive(read_files(sources, Input(), labelled=True), folder, lexical)
     train, validation, test = (

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spherere import __version__
-from spherere.benchmark.data import Split, find_split
+from spherere.benchmark.data import find_split
 from spherere.config import Config
 from spherere.spark import jobs
 from spherere.spark.apply import apply
@@ -17,6 +16,7 @@ from spherere.spark.stages.baselines import run_baseline
 from spherere.storage.location import Location, digest, redact
 from spherere.storage.output import OutputFolder
 from spherere.storage.vectors import resolve_sources
+from spherere.versions import code_version
 
 Metrics = dict[str, Any]
 
@@ -54,7 +54,9 @@ class Laboratory:
             mode="json", include={"seed", "terms"} if experiment.baseline else None, exclude={"job"}
         )
         stamps = [[file.stamp for file in files] for files in vars(split).values()]
-        key = digest([__version__, stamps, settings, experiment.baseline, experiment.later])
+        inputs = jobs.RunInputs(split.train, split.validation, split.scored, *resolve_sources(config))
+        models = [source.identity for source in (*inputs.sources, inputs.encoder) if source]
+        key = digest([code_version(), stamps, models, settings, experiment.baseline, experiment.later])
         file = self.output.root / "results" / f"{experiment.set}-{key}.json"
         if not file.exists():
             log.info(
@@ -66,13 +68,12 @@ class Laboratory:
             )
             shown = json.loads(redact(json.dumps(settings)))
             file.write_json(
-                {"experiment": {**vars(experiment), "config": shown}, **self._measure(experiment, split)}
+                {"experiment": {**vars(experiment), "config": shown}, **self._measure(experiment, inputs)}
             )
         return dict(file.read_json())
 
-    def _measure(self, experiment: Experiment, split: Split) -> Metrics:
+    def _measure(self, experiment: Experiment, inputs: jobs.RunInputs) -> Metrics:
         config, runner = experiment.config, self.runner()
-        inputs = jobs.RunInputs(split.train, split.validation, split.scored, *resolve_sources(config))
         first, scored, _ = jobs.prepare(runner, config, inputs)
         if experiment.baseline:
             stage = runner.map(
@@ -85,7 +86,7 @@ class Laboratory:
             )
             return {"scores": stage.stats[0]}
         sampled = (
-            jobs.prepare(runner, config, replace(inputs, pairs=split.validation))[1]
+            jobs.prepare(runner, config, replace(inputs, pairs=inputs.validation))[1]
             if experiment.later
             else scored
         )
@@ -95,7 +96,7 @@ class Laboratory:
             self.output,
             fitted.model,
             scored,
-            split.scored,
+            inputs.pairs,
             {},
             None if experiment.later else fitted.joint,
             write_vectors=False,

@@ -1,10 +1,12 @@
 """The command line. Each command's module is imported only when it runs, so that --help is instant."""
 
+import argparse
 import atexit
 import gc
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -22,15 +24,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.WARNING if options.quiet else logging.INFO)
     atexit.register(gc.freeze)  # or Python scans all of torch for garbage before it exits
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        logging.disable()  # py4j would log a traceback
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one does not wait for the clean-up
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        return _run(options)
+    except BaseException:  # libraries turn an interrupt into errors of their own
+        if not interrupted:
+            raise
+        print("spherere: interrupted. The same command goes on from there.", file=sys.stderr)
+        return 130
+    finally:
+        if not interrupted:
+            signal.signal(signal.SIGINT, before)
+
+
+def _run(options: argparse.Namespace) -> int:
     module, function = options.command.split(":")
     try:
-        return getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0
+        code = getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0
+        sys.stdout.flush()
+        return code
     except SphereREError as error:
         print(f"spherere: {error}", file=sys.stderr)
         return error.exit_code
-    except KeyboardInterrupt:
-        print("spherere: interrupted. The same command goes on from there.", file=sys.stderr)
-        return 130
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -10,6 +10,7 @@ from spherere.storage.model import open_model
 from spherere.storage.output import SAMPLE, OutputFolder
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import read_parquet
+from spherere.storage.targets import checked_target
 
 
 def similar(options: argparse.Namespace) -> None:
@@ -39,6 +40,9 @@ def report(options: argparse.Namespace) -> None:
     model = open_model(
         Location.of(options.model or (root if manifest["job"] == "run" else Location(manifest["model"])).url)
     )
-    target = Location.of(options.output) if options.output else root / "report.html"
+    target = root / "report.html"
+    if options.output and Location.of(options.output) != target:
+        target = checked_target("--output", options.output, [])
     write_report((root / "metrics.json").read_json(), read_parquet(root / SAMPLE), model, target)
-    print(target)
+    if not target.is_stdout:
+        print(target)

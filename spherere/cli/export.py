@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +10,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from spherere.cli.common import config_from, model_from
+from spherere.config import Config
 from spherere.errors import InputError, counted, missing_extra
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
-from spherere.storage.pairs import read_table
+from spherere.storage.pairs import list_files, read_table
 from spherere.storage.predictions import read_parquet, vector_column, write_parquet
+from spherere.storage.targets import checked_target
 from spherere.storage.terms import term_keys
 
 _FEATURE_FLOATS = 2**23  # in a row group
@@ -27,11 +30,11 @@ def _results(url: str, *jobs: str) -> OutputFolder:
     return folder
 
 
-def _target(options: argparse.Namespace) -> Location:
-    target = Location.of(options.output)
-    if target in map(Location.of, vars(options).get("pairs") or []):
-        raise InputError(f"{target}: is an input, and would be replaced. Use another --output.")
-    return target
+def _target(options: argparse.Namespace, config: Config | None = None) -> Location:
+    given = vars(options)
+    inputs = [file.location for file in list_files(given.get("pairs") or [])]
+    named = [given.get("config"), *(config.terms.vectors if config else ())]
+    return checked_target("--output", options.output, [*inputs, *map(Location.of, filter(None, named))])
 
 
 def skos(options: argparse.Namespace) -> None:
@@ -44,6 +47,7 @@ def skos(options: argparse.Namespace) -> None:
     if options.language and not re.fullmatch(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*", options.language):
         raise InputError(f"--language {options.language}: must be a tag such as en or pt-BR.")
     config, columns = config_from(options), ["subject", "object", "relation"]
+    target = _target(options)
     known = read_table(options.pairs, config.input, labelled=True)
     guessed = known.select(columns).slice(0, 0)
     if options.results:
@@ -59,11 +63,12 @@ def skos(options: argparse.Namespace) -> None:
         )
         guessed = pa.concat_tables(decided).sort_by([("confidence", "descending")]).select(columns)
     scheme = build_scheme(links_of(known, guessed, config))
-    _target(options).write_bytes(turtle(scheme, options.base, options.language))
+    target.write_bytes(turtle(scheme, options.base, options.language))
     dropped = "".join(f"; {count:,} dropped as {why}" for why, count in scheme.dropped.items())
     print(
         f"{counted(len(scheme.concepts), 'concept')}, "
-        f"{counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}"
+        f"{counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}",
+        file=sys.stderr if target.is_stdout else sys.stdout,
     )
 
 
@@ -132,7 +137,7 @@ def features(options: argparse.Namespace) -> None:
             "features": pa.list_(pa.float32(), projections[:, 0].size),
         }
     )
-    with _target(options).create() as stream, pq.ParquetWriter(stream, schema) as writer:
+    with _target(options, model.config).create() as stream, pq.ParquetWriter(stream, schema) as writer:
         start = 0
         for block in model.blocks(table):
             for rows, (terms, subjects, objects) in block.batches(
@@ -170,5 +175,5 @@ def weights(options: argparse.Namespace) -> None:
     )
     write_parquet(
         table.select(["subject", "object"]).append_column("weights", vector_column(pair_weights(pairs))),
-        _target(options),
+        _target(options, model.config),
     )

@@ -10,11 +10,13 @@ from spherere.cli.common import config_from, format_scores, format_table
 from spherere.errors import counted
 from spherere.storage.location import Location
 from spherere.storage.model import open_model
+from spherere.storage.targets import checked_target
 
 log = logging.getLogger(__name__)
 
 
 def run(options: argparse.Namespace) -> None:
+    _spare_config(options)
     metrics = pipeline.run(
         options.train,
         options.pairs,
@@ -28,6 +30,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def predict(options: argparse.Namespace) -> None:
+    _spare_config(options)
     model = open_model(Location.of(options.model))
     metrics = pipeline.predict(
         model,
@@ -49,6 +52,11 @@ def predict(options: argparse.Namespace) -> None:
     _summarise(metrics, options)
 
 
+def _spare_config(options: argparse.Namespace) -> None:
+    if options.tsv and options.config:
+        checked_target("--tsv", options.tsv, [Location.of(options.config)])
+
+
 def _summarise(metrics: dict[str, Any], options: argparse.Namespace) -> None:
     log.info(
         "%s classified (%.0f%% of their terms unseen, %s undecided): see %s",
@@ -62,4 +70,4 @@ def _summarise(metrics: dict[str, Any], options: argparse.Namespace) -> None:
         if "scores" in metrics
         else format_table([("relation", "pairs"), *metrics["predicted"].items()])
     )
-    print(table, file=sys.stderr if options.tsv in ("-", "/dev/stdout") else sys.stdout)
+    print(table, file=sys.stderr if options.tsv and Location.of_output(options.tsv).is_stdout else sys.stdout)

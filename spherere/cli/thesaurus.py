@@ -30,13 +30,7 @@ def prepare(options: argparse.Namespace) -> None:
     summary = prepared.summary | {"parts": {name: len(part) for name, part in prepared.parts.items()}}
     if output:
         tables = {f"{name}.tsv": part for name, part in prepared.parts.items()}
-        if taken := [
-            file
-            for file in files
-            if file.location in [output.root / name for name in (*tables, *output.manifest()["files"])]
-        ]:
-            raise InputError(f"{taken[0]}: is an input, and would be replaced. Use another --output.")
-        with output.in_use(tables, "prepare"):
+        with output.in_use(tables, "prepare", (file.location for file in files)):
             for name, table in tables.items():
                 write_tsv([table], output.work / name, header=True)
             output.publish({name: output.work / name for name in tables}, {"job": "prepare", "inputs": {}})

@@ -135,9 +135,6 @@ def publish(
     (report.folder / "metrics.json").write_json(metrics)
     (report.folder / "config.yaml").write_bytes(dump_config(config).encode())
     summary = {name: report.folder / name for name in SUMMARY_FILES if name != SAMPLE}
-    # Files with names of their own go first, so that a failure leaves the last results whole.
-    files = {**applied.files, **model_files, **summary}
-    ordered = sorted(files, key=lambda name: name in (*SUMMARY_FILES, "model/model.json"))
-    output.publish({name: files[name] for name in ordered}, {**record, "inputs": applied.inputs})
+    output.publish({**applied.files, **model_files, **summary}, {**record, "inputs": applied.inputs})
     output.prune(runner.used)
     return metrics

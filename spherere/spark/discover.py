@@ -20,7 +20,7 @@ from spherere.storage.model import ModelFiles
 from spherere.storage.output import DISCOVERY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.term_lists import read_terms
-from spherere.storage.predictions import read_parquet, write_parquet, write_tsv
+from spherere.storage.predictions import read_parquet, write_parquet, write_sheet
 from spherere.storage.terms import unpack
 from spherere.thesaurus.candidates import TERM_FOLDS
 from spherere.thesaurus.discovery import Discoverer
@@ -101,12 +101,12 @@ def rank_suggestions(
     shown = table.select(["subject", "object", "relation"]).append_column(
         "confidence", pc.round(table["confidence"].cast(pa.float64()), 3)
     )
-    write_tsv([shown], task.folder / "suggestions.tsv", header=True)
+    write_sheet(shown, task.folder / "suggestions.tsv", header=True)
     listed, confidence = read_parquet(terms)["subject"], table["confidence"].to_numpy()
     unplaced = listed.filter(
         pc.invert(pc.is_in(listed, table["term"].filter(confidence >= good).combine_chunks()))
     )
-    write_tsv([pa.table({"term": unplaced})], task.folder / "unplaced.txt")
+    write_sheet(pa.table({"term": unplaced}), task.folder / "unplaced.txt", header=False)
     measured = [block_file(rankers, block, "measured").read_arrays() for block in range(_RANKERS)]
     rehearsed, right = (np.concatenate([part[name] for part in measured]) for name in ("confidence", "right"))
     return {

@@ -1,24 +1,29 @@
 """Spark DataFrames of the caller's own session, as input to the Python API."""
 
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark import TaskContext
+from pyspark import SparkFiles, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StructField, StructType
 
 from spherere.config import Config, Input
 from spherere.errors import InputError
 from spherere.model import Model
-from spherere.storage.location import Location, digest
+from spherere.storage.given import save_table, saved_file
+from spherere.storage.location import Location, digest, scratch_folder
 from spherere.storage.model import ModelFiles
+from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.memory import as_table
-from spherere.storage.predictions import answer_fields, write_parquet
+from spherere.storage.pinning import copied_to
+from spherere.storage.predictions import answer_fields
 from spherere.storage.vectors import Source, copy_source
+
+Batches = Iterator[pa.RecordBatch]
 
 _loaded: dict[str, Model] = {}  # per Python worker
 
@@ -33,49 +38,73 @@ def transform(model: Model, frame: DataFrame, subject: str, object_: str, scratc
             for field in answer_fields(model.relations)
         ]
     )
-    sources = (
-        [copy_source(source, Location.of(scratch) / source.identity) for source in model.sources]
-        if scratch
-        else None
+    sources = None
+    if scratch:
+        sources = [copy_source(source, Location.of(scratch) / source.identity) for source in model.sources]
+    # The frame is computed later, perhaps after the model's folder has been trained again.
+    files = copied_to(model.files, Location.of(scratch or scratch_folder()) / "model")
+    if not scratch:
+        for part in files.parts.values():
+            frame.sparkSession.addArtifacts(part.url, file=True)
+    columns = (frame.columns.index(subject), frame.columns.index(object_))
+    answer = partial(_answer_batches, files, not scratch, model.config, sources, columns)
+    return _mapped(frame, answer, [*frame.schema, *from_arrow_schema(added)])
+
+
+def _mapped(frame: DataFrame, function: Callable[[Batches], Batches], fields: list[StructField]) -> DataFrame:
+    """`mapInArrow` on numbered columns, since it would read a dot in a name as a struct's field."""
+    schema = StructType(
+        [
+            StructField(f"_{at}", field.dataType, field.nullable, field.metadata)
+            for at, field in enumerate(fields)
+        ]
     )
-    answer = partial(_answer_batches, model.files, model.config, sources, (subject, object_), added)
-    return frame.mapInArrow(answer, StructType([*frame.schema, *from_arrow_schema(added)]))
+    numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
+    return numbered.mapInArrow(function, schema).toDF(*(field.name for field in fields))
 
 
 def _answer_batches(
     files: ModelFiles,
+    sent_by_spark: bool,
     config: Config,
     sources: Sequence[Source] | None,
-    columns: tuple[str, str],
-    added: pa.Schema,
-    batches: Iterator[pa.RecordBatch],
-) -> Iterator[pa.RecordBatch]:
+    columns: tuple[int, int],
+    batches: Batches,
+) -> Batches:
     key = digest([files.identity, config.model_dump(mode="json")])
     if key not in _loaded:
         _loaded.clear()
+        if sent_by_spark:
+            files = replace(
+                files, parts={name: Location(SparkFiles.get(part.name)) for name, part in files.parts.items()}
+            )
         _loaded[key] = Model(files, config, sources)
     for batch in batches:
-        terms = [batch[name].cast(pa.string()).fill_null("") for name in columns]
+        terms = [batch.column(at).cast(pa.string()).fill_null("") for at in columns]
         whole = pc.and_(*(pc.not_equal(pc.utf8_trim_whitespace(term), "") for term in terms))
         answers = _loaded[key].classify(pa.table(terms, ["subject", "object"]).filter(whole))
         # A row that lacks a term keeps its place, with nulls for an answer.
         rows = pc.if_else(whole, pc.subtract(pc.cumulative_sum(whole.cast(pa.int64())), 1), None)
         extra = [column.combine_chunks() for column in answers.take(rows).columns[2:]]
-        yield pa.RecordBatch.from_arrays([*batch.columns, *extra], schema=pa.schema([*batch.schema, *added]))
+        yield pa.record_batch(
+            [*batch.columns, *extra], [f"_{at}" for at in range(batch.num_columns + len(extra))]
+        )
 
 
-def save_frame(frame: DataFrame, folder: Location, settings: Input, labelled: bool) -> Location:
+def save_frame(frame: DataFrame, folder: Location, settings: Input, labelled: bool) -> list[PairFile]:
     """Write through fsspec, as every stage does, so that Spark needs no connector of its own."""
-    folder /= uuid.uuid4().hex
-    frame.mapInArrow(partial(_save_batches, folder, settings, labelled), "done boolean").collect()
-    return folder
+    save = partial(_save_batches, frame.columns, folder, settings, labelled)
+    saved = _mapped(frame, save, list(from_arrow_schema(pa.schema({"name": pa.string()})))).collect()
+    if not saved:
+        raise InputError("The DataFrame is empty, it holds no pairs.")
+    return [saved_file(folder / name) for name in sorted(row.name for row in saved)]
 
 
 def _save_batches(
-    folder: Location, settings: Input, labelled: bool, batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+    names: list[str], folder: Location, settings: Input, labelled: bool, batches: Batches
+) -> Batches:
     context = TaskContext.get()
     assert context is not None
-    if tables := [as_table(batch, settings, labelled=labelled).drop_columns("line") for batch in batches]:
-        write_parquet(pa.concat_tables(tables), folder / f"{context.partitionId():05}.parquet")
-    yield pa.record_batch({"done": [True]})
+    if tables := [as_table(batch.rename_columns(names), settings, labelled=labelled) for batch in batches]:
+        file = save_table(pa.concat_tables(tables), folder, context.partitionId())
+        yield pa.record_batch({"_0": [file.location.name]})

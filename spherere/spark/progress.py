@@ -4,11 +4,9 @@ import logging
 import sys
 import threading
 import time
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pyspark import SparkContext
 from tqdm import tqdm
 
 from spherere.errors import counted
@@ -19,19 +17,15 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def stage_progress(context: SparkContext, name: str, blocks: int, finished: int) -> Iterator[None]:
-    group = f"{name}-{uuid.uuid4().hex[:8]}"
-    context.setJobGroup(group, name)
+def stage_progress(name: str, blocks: int, finished: int, since: Callable[[], int]) -> Iterator[None]:
+    """`since` tells how many blocks have ended, beyond those `finished` earlier."""
     terminal = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
     bar = tqdm(desc=f"{name:<20}", total=blocks, initial=finished, unit="block", disable=not terminal)
     stop, started = threading.Event(), time.monotonic()
 
     def watch() -> None:
-        tracker = context.statusTracker()
         while not stop.wait(0.25 if terminal else _LOG_EVERY_SECONDS):
-            jobs = [tracker.getJobInfo(job) for job in tracker.getJobIdsForGroup(group)]
-            stages = [tracker.getStageInfo(stage) for job in jobs if job for stage in job.stageIds]
-            done = finished + max((stage.numCompletedTasks for stage in stages if stage), default=0)
+            done = finished + since()
             if terminal:
                 bar.n = done
                 bar.refresh()

@@ -2,7 +2,7 @@
 
 A stage's folder is named by a fingerprint of its function's inputs. Earlier stages' folders are
 among those inputs, so a change redoes exactly what depends on it. A block's marker is written after
-its files, and the stage's after all its blocks.
+its files, and lists them, so that a block whose files have been damaged is done again.
 """
 
 import dataclasses
@@ -11,25 +11,25 @@ import os
 import resource
 import sys
 import time
-import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any, Concatenate
 
 import torch
 from pydantic import BaseModel
-from pyspark import SparkContext
 
 from spherere.config import Job
 from spherere.errors import SphereREError
 from spherere.spark.barrier import joined
+from spherere.spark.cluster import Cluster
 from spherere.spark.progress import stage_progress
-from spherere.spark.session import TASK_ATTEMPTS, is_local, java_cause, local_cores
+from spherere.spark.session import TASK_ATTEMPTS, java_cause, local_cores
 from spherere.spark.task import Task, block_file
-from spherere.storage.location import Location, digest, redact
+from spherere.storage.location import Location, digest, noting_writes, redact
+from spherere.storage.output import OutputFolder
+from spherere.versions import code_version
 
 Stats = dict[str, Any]
 StageFunction = Callable[Concatenate[Task, ...], Stats | None]
@@ -56,14 +56,14 @@ class Stage:
 
 
 class Runner:
-    def __init__(self, context: SparkContext, work: Location, job: Job) -> None:
-        self.context, self.work, self.job = context, work, job
+    def __init__(self, cluster: Cluster, output: OutputFolder, job: Job) -> None:
+        self.cluster, self.output, self.work, self.job = cluster, output, output.work, job
         self.stages: list[Stage] = []
         self.used: set[Location] = set()
 
     @property
     def local(self) -> bool:
-        return is_local(self.context.master)
+        return self.cluster.local
 
     def map(self, function: StageFunction, blocks: int = 1, /, **inputs: Any) -> Stage:
         """Run `function(task, **inputs)` for each block."""
@@ -74,7 +74,7 @@ class Runner:
         return self._stage(function, workers, inputs, ranks=True)
 
     def folder(self, name: str, *inputs: Any) -> Location:
-        folder = self.work / f"{name}-{digest([_code_version(), self._plain(inputs)])}"
+        folder = self.work / f"{name}-{digest([code_version(), self._plain(inputs)])}"
         self.used.add(folder)
         return folder
 
@@ -83,63 +83,65 @@ class Runner:
         folder = self.folder(name, blocks, inputs)
         if not blocks:
             return Stage(name, folder, [], {})
-        if (folder / _MARKER).exists():
-            record = (folder / _MARKER).read_json()
+        barrier, record = ranks and blocks > 1, _read_marker(folder / _MARKER)
+        stats = self._intact(name, folder, blocks, record)
+        if record and len(stats) == blocks:
             record["cost"]["reused"] = True
             log.info("%s: finished earlier", name)
         else:
             template = Task(0, blocks, folder, self.job, self.local)
             threads = max(local_cores() // blocks, 1) if self.local and ranks else None
+            work = partial(_run_block, template, partial(function, **inputs), barrier, threads)
             started = time.monotonic()
-            stats = self._execute(name, template, partial(function, **inputs), ranks and blocks > 1, threads)
+            done = self._execute(name, work, blocks, {} if barrier else stats, barrier)
+            (folder / "_checkpoints").delete()
             cost = {
                 "seconds": round(time.monotonic() - started, 2),
                 "blocks": blocks,
-                "peak_memory_mb": max(block["peak_memory_mb"] for block in stats),
+                "peak_memory_mb": max(block["peak_memory_mb"] for block in done),
                 "bytes_written": folder.size(),
-                "bytes_exchanged": sum(block["bytes_exchanged"] for block in stats),
+                "bytes_exchanged": sum(block["bytes_exchanged"] for block in done),
             }
-            record = {"cost": cost, "stats": stats}
+            record = {"cost": cost, "stats": done}
             (folder / _MARKER).write_json(record)
         self.stages.append(Stage(name, folder, record["stats"], record["cost"]))
         return self.stages[-1]
 
-    def _execute(
-        self,
-        name: str,
-        template: Task,
-        work: Callable[[Task], Stats | None],
-        barrier: bool,
-        threads: int | None,
-    ) -> list[Stats]:
-        done = template.folder / "_done"
-        finished = set() if barrier else set(done.names())
-        stats = {
-            block: marker.read_json()
-            for block in range(template.blocks)
-            if (marker := block_file(done, block, "json")).name in finished
-        }
-        waiting = [block for block in range(template.blocks) if block not in stats]
-        if waiting:
-            blocks = self.context.parallelize(waiting, len(waiting))
-            tasks = (blocks.barrier() if barrier else blocks).mapPartitions(
-                partial(_run_blocks, template, work, barrier, threads)
+    def _intact(self, name: str, folder: Location, blocks: int, record: Stats | None) -> dict[int, Stats]:
+        """The stats of the blocks that are finished, and whose files are as they wrote them."""
+        if record:
+            stats = dict(enumerate(record["stats"]))
+        else:
+            present = set((folder / "_done").names())
+            markers = {block: block_file(folder / "_done", block, "json") for block in range(blocks)}
+            read = {block: _read_marker(file) for block, file in markers.items() if file.name in present}
+            stats = {block: marker for block, marker in read.items() if marker}
+        versions = folder.versions().items() if stats else {}.items()
+        intact = {block: each for block, each in stats.items() if each["written"].items() <= versions}
+        if len(intact) < len(stats):
+            log.warning(
+                "%s: some of its files have changed since it wrote them, so they are made again", name
             )
-            with stage_progress(self.context, name, template.blocks, len(stats)):
-                # Spark retries a failed task, but not a failed barrier stage.
-                stats.update(
-                    zip(waiting, self._collect(name, tasks, TASK_ATTEMPTS if barrier else 1), strict=True)
-                )
+            self.output.prune(self.used)  # what was built on them may not fit the new ones
+        return intact
+
+    def _execute(
+        self, name: str, work: Callable[[int], Any], blocks: int, finished: dict[int, Stats], barrier: bool
+    ) -> list[Stats]:
+        stats, waiting = dict(finished), [block for block in range(blocks) if block not in finished]
+        if waiting:
+            with stage_progress(name, blocks, len(finished), self.cluster.finished):
+                stats.update(zip(waiting, self._collect(name, work, waiting, barrier), strict=True))
                 for result in stats.values():
                     if isinstance(result, SphereREError):
                         raise result
-        (template.folder / "_checkpoints").delete()
-        return [stats[block] for block in range(template.blocks)]
+        return [stats[block] for block in range(blocks)]
 
-    def _collect(self, name: str, tasks: Any, attempts: int) -> list[Any]:
+    def _collect(self, name: str, work: Callable[[int], Any], blocks: list[int], barrier: bool) -> list[Any]:
+        attempts = TASK_ATTEMPTS if barrier else 1  # Spark retries a failed task, but no barrier stage
         while True:
             try:
-                return list(tasks.collect())
+                return self.cluster.run(name, work, blocks, barrier)
             except Exception as error:  # py4j wraps whatever Java threw
                 attempts -= 1
                 if attempts:
@@ -171,36 +173,34 @@ class Runner:
         return value
 
 
-@cache
-def _code_version() -> int:
-    """Stages finished by other code are not reused, even under the same version number."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return zlib.crc32(b"".join(file.read_bytes() for file in sources))
+def _read_marker(file: Location) -> Stats | None:
+    with suppress(FileNotFoundError, ValueError):  # a damaged marker vouches for nothing
+        return dict(file.read_json())
+    return None
 
 
-def _run_blocks(
-    template: Task,
-    work: Callable[[Task], Stats | None],
-    barrier: bool,
-    threads: int | None,
-    blocks: Iterator[int],
-) -> Iterator[Stats | SphereREError]:
+def _run_block(
+    template: Task, work: Callable[[Task], Stats | None], barrier: bool, threads: int | None, block: int
+) -> Stats | SphereREError:
     torch.set_num_threads(threads or int(os.environ.get("OMP_NUM_THREADS", "1")))
-    for block in blocks:
-        task = dataclasses.replace(template, block=block)
-        try:
-            with ExitStack() as stack:
-                if barrier:
-                    task.collective = stack.enter_context(joined(task))
-                stats = work(task) or {}
-        except SphereREError as error:
+    task = dataclasses.replace(template, block=block)
+    try:
+        with ExitStack() as stack:
             if barrier:
-                raise  # the other ranks are waiting for this one
-            yield error  # no retry can mend bad input
-            continue
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (
-            2**20 if sys.platform == "darwin" else 2**10
-        )
-        stats |= {"peak_memory_mb": peak, "bytes_exchanged": task.collective.bytes_sent}
-        block_file(task.folder / "_done", block, "json").write_json(stats)
-        yield stats
+                task.collective = stack.enter_context(joined(task))
+            written = stack.enter_context(noting_writes())
+            stats = work(task) or {}
+    except SphereREError as error:
+        if barrier:
+            raise  # the other ranks are waiting for this one
+        return error  # no retry can mend bad input
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
+    stats |= {
+        "peak_memory_mb": peak,
+        "bytes_exchanged": task.collective.bytes_sent,
+        "written": {file.name: file.version() for file in set(written) if file.parent == task.folder},
+    }
+    block_file(task.folder / "_done", block, "json").write_json(stats)
+    return stats

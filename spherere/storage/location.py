@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
@@ -180,6 +181,10 @@ class Location:
         """Tells whether a file that we wrote is still as we wrote it."""
         with self._resolved() as (filesystem, path):
             return filesystems.version_of(filesystem.info(path))
+
+    def modified(self) -> datetime:
+        with self._resolved() as (filesystem, path):
+            return filesystem.modified(path)
 
     def stamp(self, info: Info | None = None) -> str:
         """Changes when a user's file does, even under the same size and modification time."""

@@ -1,7 +1,7 @@
 """The tables that users read: predictions, SphereRE vectors, and the TSV."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from spherere.method.arrays import Array
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
+from spherere.storage.pairs.spreadsheet import GUARD
 
 if TYPE_CHECKING:
     from spherere.inference.predictor import Answers
@@ -82,27 +83,37 @@ def _quoted(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
 
 
-def tsv_chunks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+def _tsv_lines(table: pa.Table, misread: str) -> bytes:
     """A row is quoted, as spreadsheets do, only where it would otherwise be misread."""
-    for table in tables:
-        plain = [column.cast(pa.string()).fill_null("") for column in table.columns]
-        risky = pc.match_substring_regex(
-            pc.binary_join_element_wise(*plain, "\0"), r'[\t\r\n]|(^|\x00)".*"(\x00|$)'
-        )
-        cells = (
-            plain if not pc.any(risky).as_py() else [pc.if_else(risky, _quoted(text), text) for text in plain]
-        )
-        lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
-        yield "".join(lines.to_pylist()).encode()
+    plain = [column.cast(pa.string()).fill_null("") for column in table.columns]
+    risky = pc.match_substring_regex(pc.binary_join_element_wise(*plain, "\0"), misread)
+    cells = plain if not pc.any(risky).as_py() else [pc.if_else(risky, _quoted(text), text) for text in plain]
+    lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
+    return "".join(lines.to_pylist()).encode()
+
+
+def _header(table: pa.Table) -> pa.Table:
+    return pa.table({name: [name] for name in table.column_names})
 
 
 def write_tsv(tables: Iterable[pa.Table], file: Location, *, header: bool = False) -> None:
-    if header:
-        first, *rest = tables
-        tables = [pa.table({name: [name] for name in first.column_names}), first, *rest]
+    """For programs to read: every cell is as it was spelled."""
     with file.create() as stream:
-        for chunk in tsv_chunks(tables):
-            stream.write(chunk)
+        for number, table in enumerate(tables):
+            for part in [_header(table), table] if header and not number else [table]:
+                stream.write(_tsv_lines(part, r'[\t\r\n]|(^|\x00)".*"(\x00|$)'))
+
+
+def write_sheet(table: pa.Table, file: Location, *, header: bool) -> None:
+    """A TSV for people to open: a cell that a spreadsheet would run as a formula is led by '."""
+    columns = [
+        pc.replace_substring_regex(column, f"^([=+\\-@]|{GUARD[1:]})", r"'\1")
+        if column.type == pa.string()
+        else column
+        for column in table.columns
+    ]
+    parts = [_header(table)] * header + [pa.table(columns, table.column_names)]
+    file.write_bytes(b"".join(_tsv_lines(part, r'[\t\r\n]|(^|\x00)"') for part in parts))
 
 
 def export_tsv(output: OutputFolder, file: Location) -> None:

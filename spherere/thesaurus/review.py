@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from spherere.storage.pairs.spreadsheet import guarded
 HEADER = ("new term", "subject", "relation", "object", "confidence", "supported by", "decision")
 _MAX_WORKBOOK_ROWS = 2**20 - 1
 _WIDTHS = (26, 26, 14, 26, 11, 44, 14)
+# What XML cannot hold, a workbook writes as _xHHHH_; so too the start of a text that looks like that.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
 def review_rows(suggestions: pa.Table, per_term: int) -> list[list[Any]]:
@@ -51,7 +54,6 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
-    from openpyxl.utils.exceptions import IllegalCharacterError
     from openpyxl.worksheet.datavalidation import DataValidation
 
     if len(rows) > _MAX_WORKBOOK_ROWS:
@@ -65,12 +67,7 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
     def cell(value: Any, bold: bool = False) -> Any:
         if not isinstance(value, str):
             return value
-        try:
-            text = WriteOnlyCell(sheet, value)
-        except IllegalCharacterError:
-            raise InputError(
-                f"A workbook cannot hold the control character in {value!r}. Write a .csv file."
-            ) from None
+        text = WriteOnlyCell(sheet, _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value))
         text.data_type, text.number_format = "s", "@"  # or =1+1 would be a formula
         if bold:
             text.font = Font(bold=True)

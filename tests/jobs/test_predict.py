@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import numpy as np
@@ -111,7 +112,7 @@ def test_other_vectors_than_the_models_are_refused(predict, world, tmp_path):
     [
         (lambda model: (model / "model.json").unlink(), "is not a model folder"),
         (lambda model: (model / "model.json").write_text("{"), "model.json cannot be read"),
-        (lambda model: (model / "model.json").write_text(json.dumps({"format": 2})), "has format 2"),
+        (lambda model: (model / "model.json").write_text(json.dumps({"format": 99})), "has format 99"),
         (lambda model: next(model.glob("prior-*")).unlink(), "is missing"),
         (lambda model: next(model.glob("anchors-*")).write_bytes(b"0" * 99), "is not as it was saved"),
     ],
@@ -119,3 +120,15 @@ def test_other_vectors_than_the_models_are_refused(predict, world, tmp_path):
 def test_a_damaged_or_newer_model_gets_a_clear_error(predict, trained, world, tmp_path, damage, message):
     damage(model := shutil.copytree(trained / "model", tmp_path / "model"))
     assert message in predict(world.test, model=model, code=2)
+
+
+def test_a_rewritten_input_and_a_damaged_part_are_scored_again(predict, tmp_path):
+    pairs = write_rows(tmp_path / "pairs.tsv", [("m0x1", "kind1")])
+    status = pairs.stat()
+    predict(pairs)
+    write_rows(pairs, [("m0x2", "kind2")])
+    os.utime(pairs, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert predict(pairs)["files"]["scored"] == 1
+    os.truncate(next((tmp_path / "out/predictions").iterdir()), 10)
+    assert predict(pairs)["files"]["scored"] == 1
+    assert predictions(tmp_path / "out")["subject"].to_pylist() == ["m0x2"]

@@ -1,5 +1,6 @@
 """Whatever fails, the same command again gives the uninterrupted run's predictions."""
 
+import os
 import shutil
 import signal
 import sys
@@ -9,6 +10,7 @@ import time
 import psutil
 import pytest
 
+from spherere import Model
 from spherere.errors import SphereREError
 from tests.jobs.processes import descendants, started, wait_for, wait_until_gone
 from tests.world import metrics, predictions, write_rows
@@ -96,3 +98,21 @@ def test_the_driver_is_killed_in_each_stage(trained, world, tmp_path):
         assert not (output / "predictions").exists()
     assert "train_prior" not in redone(world.run(output))
     assert predictions(output) == predictions(trained)
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    ["model/prior-*", "predictions/part-*", "_work/sample_walks-*/00001.*", "_work/sum_up-*/_stage.json"],
+)
+def test_what_is_damaged_is_made_again(copy, trained, world, damaged):
+    file = next(copy.glob(damaged))
+    for twin in copy.glob("_work/*/*"):  # a published file is a hard link to a stage's
+        if twin.is_file() and twin.read_bytes() == file.read_bytes() and twin != file:
+            twin.unlink()
+            twin.hardlink_to(file)
+    size = file.stat().st_size
+    os.truncate(file, size // 2)
+    assert "read_labelled" not in redone(world.run(copy))
+    assert file.stat().st_size > size // 2
+    assert predictions(copy) == predictions(trained)
+    assert Model.load(copy).predict(world.test_rows) == predictions(trained)["relation"].to_pylist()
