@@ -124,9 +124,11 @@ from pyspark.sql import SparkSession
 import spherere
 
 train, test, output, settings = sys.argv[1:]
-session = SparkSession.builder.remote("local[2]").config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+builder = SparkSession.builder.config("spark.connect.grpc.binding.address", "127.0.0.1")
+session = builder.remote("local[2]").getOrCreate()
+columns = ["subject", "object", "relation"]
 labelled, pairs = (
-    session.createDataFrame([line.rstrip().split("\\t") for line in open(file)], ["subject", "object", "relation"])
+    session.createDataFrame([line.rstrip().split("\\t") for line in open(file)], columns)
     for file in (train, test)
 )
 model = spherere.train(labelled, output, pairs=pairs, settings=json.loads(settings))

@@ -1,5 +1,8 @@
 import re
 
+import pytest
+
+from spherere.benchmark import experiments
 from spherere.cli import benchmark
 from tests.world import write_rows
 
@@ -35,5 +38,8 @@ def test_tables_stand_beside_the_papers_and_resume_without_spark(
         )
         == 2
     )
-    monkeypatch.delattr(benchmark, "spark_runner")
+    monkeypatch.setattr(benchmark, "spark_runner", lambda *_: pytest.fail("measured again"))
     assert command("benchmark", *options) == printed
+    monkeypatch.setattr(experiments, "code_version", lambda: "edited")
+    with pytest.raises(pytest.fail.Exception, match="measured again"):
+        command("benchmark", *options)

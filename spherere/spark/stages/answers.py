@@ -104,7 +104,12 @@ def count_changes(
     for number in sorted(range(len(parts)), key=lambda number: abs(number - place)):
         if not len(waiting):
             break
-        before = read_parquet(parts[number], waiting.column_names)
+        try:
+            before = read_parquet(parts[number], waiting.column_names)
+        except (pa.ArrowInvalid, OSError) as error:
+            if getattr(error, "errno", None):
+                raise
+            continue  # a damaged part, which this run replaces
         rows = pc.index_in(pairs(waiting), pairs(before))
         moves = pa.table({"old": before["relation"].take(rows), "new": waiting["relation"]}).drop_null()
         counts = moves.group_by(["old", "new"]).aggregate([([], "count_all")]).to_pylist()
