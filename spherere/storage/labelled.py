@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,6 @@ from spherere.config import Input
 from spherere.errors import InputError, counted
 from spherere.method.arrays import Array, pair_keys, scramble
 from spherere.storage.pairs import REJECTED
-from spherere.storage.pairs.layout import misplaced_relation
 from spherere.storage.terms import encode_terms, pack
 
 FOLDS = 20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
@@ -71,14 +69,12 @@ def find_labels(table: pa.Table, unrelated: Sequence[str] | None, settings: Inpu
     """The relations of a training table, sorted, and which of them means unrelated."""
     file, counts = table["file"][0].as_py(), label_counts(table["relation"])
     spellings = commonest_spellings(counts)
-    if not settings.columns and settings.header is None:
-        _refuse_misread(table, counts)
     if spellings.pop(REJECTED, None) and not (unrelated or usual_unrelated(spellings)):
         spellings["unrelated"] = "unrelated"
     if len(spellings) > MAX_RELATIONS:
+        remedy = "Check --columns." if settings.columns else "If they are in another column, use --columns."
         raise InputError(
-            f"{file}: has {len(spellings):,} different relations, and the limit is {MAX_RELATIONS}. "
-            "If the relation is in another column, say so with --columns."
+            f"{file}: has {len(spellings):,} different relations, and the limit is {MAX_RELATIONS}. {remedy}"
         )
     if not unrelated and len(usual := usual_unrelated(spellings)) > 1:
         raise InputError(
@@ -118,22 +114,6 @@ def require_two_classes(table: pa.Table, labels: Labels) -> None:
         raise InputError(
             f"{table['file'][0]}, lines {table['line'][0]} to {table['line'][-1]}: every pair is labelled "
             f"{labels.relations[0]}, and training needs two classes. `spherere prepare` adds unrelated pairs."
-        )
-
-
-def _refuse_misread(table: pa.Table, counts: list[tuple[str, int]]) -> None:
-    """Two mistakes of layout that only the whole file shows."""
-    first = table.slice(0, 1).to_pylist()[0]
-    if len(counts) > 2 * pc.count_distinct(table["object"]).as_py() and len(counts) > 4:
-        raise misplaced_relation(first["file"], 1, "subject,relation,object")
-    by_key: Counter[str] = Counter()
-    for label, count in counts:
-        by_key[label_key(label)] += count
-    lone = [key for key, count in by_key.items() if count == 1]
-    if first["line"] == 1 and lone == [label_key(first["relation"])] and len(table) > 20:
-        raise InputError(
-            f"{first['file']}, line 1: the label {first['relation']!r} is on no other line, so this may be "
-            "a header. Use --header yes if it is, or --header no if it is a pair."
         )
 
 

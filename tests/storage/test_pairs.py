@@ -2,27 +2,23 @@ import bz2
 import csv
 import datetime
 import gzip
-import io
 import json
 import unicodedata
+from functools import partial
 
-import openpyxl
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spherere.config import Input
 from spherere.errors import InputError
-from spherere.storage.labelled import find_labels
 from spherere.storage.location import Location
-from spherere.storage.pairs import list_files, read_table
-from spherere.storage.pairs.term_lists import read_terms
+from spherere.storage.pairs import list_files
 from spherere.storage.predictions import tsv_chunks
 from spherere.storage.terms import normalise
+from tests.storage.pair_files import HEADER, delimited, parquet, rows_of, save, tsv, workbook
 
-HEADER = ("subject", "object", "relation")
 ROWS = [
     ("crème brûlée", "dessert", "hyper"),
     ("null", "nan", "false"),
@@ -33,44 +29,9 @@ ROWS = [
 ]
 
 
-def delimited(rows, **dialect):
-    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def tsv(rows, end="\n"):
-    return "".join("\t".join(row) + end for row in rows)
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook(write_only=True)
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def parquet(names, rows):
-    pq.write_table(pa.table(list(zip(*rows, strict=True)), list(names)), content := io.BytesIO())
-    return content.getvalue()
-
-
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pairs")
-
-    def save(content, name="pairs.txt"):
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return [str(folder / name)]
-
-    return save
-
-
-def rows_of(urls, labelled=True, **settings):
-    table = read_table(urls, Input(**settings), labelled=labelled)
-    return list(zip(*(table[name].to_pylist() for name in HEADER), strict=True))
+    return partial(save, tmp_path_factory.mktemp("pairs"))
 
 
 FORMS = {
@@ -80,7 +41,7 @@ FORMS = {
     "unended.tsv": tsv(ROWS).strip(),
     "bom.tsv": tsv([HEADER, *ROWS]).encode("utf-8-sig"),
     "unicode-text.txt": delimited(ROWS, delimiter="\t").encode("utf-16"),
-    "ansi.csv": delimited([HEADER, *ROWS]).encode("cp1252"),
+    "big-endian.txt": ("\ufeff" + tsv(ROWS)).encode("utf-16-be"),
     "semicolons.csv": "sep=;\n" + delimited(ROWS, delimiter=";"),
     "quoted.csv": delimited(ROWS, quoting=csv.QUOTE_ALL),
     "quoted.tsv": delimited(ROWS, delimiter="\t", quoting=csv.QUOTE_ALL),
@@ -203,51 +164,3 @@ def test_spellings_of_a_term_are_one_term():
         "x-ray",
         "-n",
     ]
-
-
-def labels_of(saved, rows, unrelated=None):
-    return find_labels(read_table(saved(tsv(rows)), Input(), labelled=True), unrelated, Input())
-
-
-def test_labels_that_differ_in_case_or_form_are_one(saved):
-    labels = labels_of(
-        saved,
-        [
-            ("a", "b", "Hyper."),
-            ("i", "j", "ｈｙｐｅｒ"),
-            ("c", "d", "hyper"),
-            ("e", "f", "hyper"),
-            ("g", "h", "RANDOM"),
-        ],
-    )
-    assert (labels.relations, labels.unrelated) == (("hyper", "RANDOM"), 1)
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ([("a", "b", "none"), ("c", "d", "random")], "Choose with --unrelated"),
-        (
-            [("Wort", "Partner", "Art"), *((f"x{at}", f"y{at}", "ab"[at % 2]) for at in range(30))],
-            "--header yes",
-        ),
-        ([(f"x{at}", f"y{at}", f"r{at}") for at in range(201)], "the limit is 200"),
-    ],
-)
-def test_doubtful_labels_are_refused(saved, rows, message):
-    with pytest.raises(InputError, match=message):
-        labels_of(saved, rows)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("terms.txt", "salt, coarse\r\n\r\nhot_dog\r\nhot dog\r\n"),
-        ("terms.csv", 'id,Term\n1,"salt, coarse"\n2,hot_dog\n'),
-        ("terms.xlsx", workbook([("term",), ("salt, coarse",), ("hot_dog",)])),
-        ("terms.parquet", parquet(["name"], [("salt, coarse",), ("hot_dog",)])),
-    ],
-    ids=lambda value: value if "terms." in str(value)[:6] else "",
-)
-def test_term_lists(saved, name, content):
-    assert read_terms(list_files(saved(content, name)), Input()) == ["salt, coarse", "hot_dog"]

@@ -1,145 +1,132 @@
-"""Which row is the header, and which columns hold the subject, the object and the relation."""
+"""Which columns hold the subject, the object and the relation."""
 
-import re
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 
 from spherere.config import Input
 from spherere.errors import InputError
-
-Row = tuple[int, list[str]]
-
-HEAD_ROWS = 200
-_MAX_TITLE_ROWS = 20
-
-# The usual names, best first.
-_TERM_NAMES = [
-    ("subject", "object"),
-    *[(f"{stem}{first}", f"{stem}{second}")
-      for stem in ("term", "word", "w", "concept", "entity", "lemma", "node", "e", "t")
-      for first, second in ("12", "ab", "xy")],
-    *[(f"{first}{stem}", f"{second}{stem}")
-      for stem in ("", "term", "word")
-      for first, second in (("subject", "object"), ("source", "target"), ("head", "tail"),
-                            ("left", "right"), ("first", "second"), ("child", "parent"),
-                            ("narrower", "broader"), ("from", "to"), ("start", "end"))],
-    ("subj", "obj"), ("src", "dst"), ("hyponym", "hypernym"), ("term", "relatedterm"),
-    ("concept", "relatum"), ("word", "relatum"), ("arg1", "arg2"), ("x", "y"),
-]  # fmt: skip
-_RELATION_NAMES = [
-    "relation", "relationtype", "relationship", "rel", "predicate", "label", "class", "type", "gold",
-]  # fmt: skip
-_RELATION_WORDS = re.compile(
-    r"(co)?hyp(er|o)(nymy?)?|(syn|ant)(onymy?)?|(mero|holo)(nymy?)?|isa|partof|haspart|hasa"
-    r"|coord|sibl|random|unrelated|broader|narrower|related"
+from spherere.storage.pairs import names
+from spherere.storage.pairs.columns import (
+    are_codes,
+    are_numbers,
+    are_relations,
+    columns_option,
+    refuse_doubtful_columns,
 )
+from spherere.storage.pairs.grids import Row, cells_at, filled_columns, filled_width
+from spherere.storage.pairs.header import find_header
+
+ROLES = ("subject", "object", "relation")
 
 
 @dataclass(frozen=True)
 class Layout:
     roles: dict[str, int]  # subject and object; perhaps relation; a review sheet's decision
-    first_row: int  # of the head's rows, the first that holds a pair
+    header: list[str] | None
+    first_line: int  # the pairs start here
     width: int | None  # a filled cell past this is an error
+    has_labels: bool
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+def find_layout(source: str, head: list[Row], settings: Input, header: list[str] | None = None) -> Layout:
+    """Read the layout off the first filled rows. `header` is given where the format names its columns."""
+    first_line = 1
+    if header is None and (place := find_header(source, head, settings)) is not None:
+        header, first_line, head = head[place][1], head[place][0] + 1, head[place + 1 :]
+    body = [cells for _, cells in head if cells != header]
+    roles, width = _roles(source, header, body, settings)
+    has_labels = "relation" in roles and bool(cells_at(body, roles["relation"]))
+    return Layout(roles, header, first_line, width, has_labels)
 
 
-def column_roles(cells: Sequence[str]) -> dict[str, int]:
-    """The roles that a row names if it is a header, or nothing."""
-    names = [_plain(cell) for cell in cells]
-    for subject, object_ in _TERM_NAMES:
-        if subject in names and object_ in names:
-            roles = {"subject": names.index(subject), "object": names.index(object_)}
-            if relation := next((name for name in _RELATION_NAMES if name in names), None):
-                roles["relation"] = names.index(relation)
-            if "decision" in names:
-                roles["decision"] = names.index("decision")
-            return roles
-    return {}
+def named_layout(source: str, head: list[Row], settings: Input, header: list[str]) -> Layout:
+    """For a table, whose columns all have names."""
+    if len(header) > 1:
+        layout = find_layout(source, head, settings, header)
+        if max(layout.roles["subject"], layout.roles["object"]) < len(header):
+            return layout
+    raise InputError(f"{source}: has columns {header}, and needs a subject and an object.")
 
 
-def filled_width(cells: Sequence[str]) -> int:
-    return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def find_layout(location: object, head: list[Row], settings: Input, *, named: bool = False) -> Layout:
-    """Read the layout off a file's first filled rows. With `named`, the first row is a header."""
-    header = 0 if named else _header_row(head, settings)
-    first_row = 0 if header is None else header + 1
-    body = [cells for _, cells in head[first_row:]]
-    width = max(map(filled_width, body[:1]), default=3)
-    if header is not None:
-        names = head[header][1]
-        roles, width = column_roles(names), filled_width(names)
-        own_names = {"subject", "object"} <= set(map(_plain, names))
-        if roles and (own_names or not settings.columns):
-            if "relation" not in roles and len(rest := _filled_columns([names]) - {*roles.values()}) == 1:
-                column = rest.pop()
-                if _looks_like_relations([cells[column] for cells in body if column < len(cells)]):
-                    roles["relation"] = column
-            return Layout(roles, first_row, max(width, len(names)))
+def _roles(
+    source: str, header: list[str] | None, body: list[list[str]], settings: Input
+) -> tuple[dict[str, int], int | None]:
+    """The roles, and the width of a row."""
     if settings.columns:
-        columns = list(settings.columns)
-        if "relation" in columns and max(map(filled_width, body), default=0) == len(columns) - 1:
-            columns.remove("relation")  # the same layout, unlabelled
-        return Layout({name: at for at, name in enumerate(columns) if name != "_"}, first_row, None)
-    columns_used = sorted(_filled_columns(body[:1] if header is None else [head[header][1]]))
-    if len(columns_used) > 3:
+        return _as_told(settings.columns, header or [], body), None
+    if header is None:
+        return _by_place(source, body)
+    roles = names.column_roles(header) or _by_place_under(source, header, body)
+    rest = set(filled_columns([header])) - set(roles.values())
+    if (
+        "relation" not in roles
+        and len(labels := [at for at in rest if are_relations(cells_at(body, at))]) == 1
+    ):
+        roles["relation"] = labels[0]
+    return roles, len(header)
+
+
+def _as_told(columns: tuple[str, ...], header: list[str], body: list[list[str]]) -> dict[str, int]:
+    widths = Counter(map(filled_width, body))
+    places = list(columns)
+    if "relation" in places and max(widths, default=0) == len(places) - 1:
+        places.remove("relation")  # the same layout, unlabelled
+    told = {role: at for at, role in enumerate(places) if role != "_"}
+    # One setting serves every file of a job, those that we wrote too, so our own names come first.
+    fits_rows = not widths or widths.most_common(1)[0][0] <= filled_width(header)
+    if fits_rows and {"subject", "object"} <= set(map(names.plain, header)):
+        named = names.column_roles(header)
+        agree = all(named[role] == told[role] for role in ("subject", "object"))
+        return told | named if agree else named
+    return told
+
+
+def _by_place(source: str, body: list[list[str]]) -> tuple[dict[str, int], int]:
+    if len(used := filled_columns(body[:1])) > 3:
+        raise _too_many_columns(source, len(used))
+    margin = min(filled_columns(body), default=0)
+    roles = {role: margin + at for at, role in enumerate(ROLES)}
+    refuse_doubtful_columns(source, body, roles)
+    return roles, margin + 3
+
+
+def _by_place_under(source: str, header: list[str], body: list[list[str]]) -> dict[str, int]:
+    """For a header that does not say which term is which. It may still name the relation, or ids."""
+    used = filled_columns([header, *(cells[: len(header)] for cells in body[:1])])
+    relation = names.relation_column(header) if len(used) > 2 else None
+    if relation is not None and _is_a_term_after_all(header, body, used, relation):
+        relation = None
+    rest = [at for at in used if at != relation]
+    if len(terms := [at for at in rest if not _holds_ids(header[at], cells_at(body, at))]) > 1:
+        rest = terms
+    if len(rest) + (relation is not None) > 3:
+        raise _too_many_columns(source, len(used))
+    places = rest if relation is None else [*rest, relation]
+    places += range(len(header), len(header) + 3 - len(places))  # the columns that it lacks
+    roles = dict(zip(ROLES, places, strict=True))
+    if len(rest) == 3 and names.names_ids(header[rest[0]]):
+        if_so = columns_option({"subject": rest[1], "object": rest[2]})
         raise InputError(
-            f"{location}, line {head[header or 0][0]}: has {len(columns_used)} columns and no header "
-            "that names the subject and the object. Say which are which, as in "
-            "--columns _,subject,relation,object."
+            f"{source}: column {header[rest[0]]!r} may hold ids. "
+            f"Use {if_so} if so, or {columns_option(roles)} if it holds terms."
         )
-    margin = min(_filled_columns(body), default=0)
-    roles = {"subject": margin, "object": margin + 1, "relation": margin + 2}
-    _refuse_misplaced_relation(location, [cells[margin:] for cells in body])
-    return Layout(roles, first_row, margin + 3)
+    refuse_doubtful_columns(source, body, roles)
+    return {role: at for role, at in roles.items() if role != "relation" or at in used}
 
 
-def _filled_columns(rows: list[list[str]]) -> set[int]:
-    return {place for cells in rows for place, cell in enumerate(cells) if cell.strip()}
+def _is_a_term_after_all(header: list[str], body: list[list[str]], used: list[int], relation: int) -> bool:
+    """In `id, label, class`, the label and the class are all that is left to be terms."""
+    return sum(at != relation and not _holds_ids(header[at], cells_at(body, at)) for at in used) < 2 and (
+        not are_relations(cells_at(body, relation))
+    )
 
 
-def _header_row(head: list[Row], settings: Input) -> int | None:
-    """Terms such as 'parent' and 'child' are data too, so their place and company decide."""
-    if settings.header is False:
-        return None
-    rows = [cells for _, cells in head]
-    filled = [len(_filled_columns([cells])) for cells in rows]
-    for place, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
-        roles = column_roles(cells)
-        under_title = filled[place] > max(filled[:place], default=1)
-        below = {(at, cell) for later in rows[place + 1 :] for at, cell in enumerate(later)}
-        others = [(at, cell) for at, cell in enumerate(cells) if at not in roles.values() and cell]
-        is_data = any(other in below or _RELATION_WORDS.fullmatch(_plain(other[1])) for other in others)
-        if roles and ("relation" in roles or (under_title and not is_data)):
-            return place
-        last = filled_width(cells) - 1
-        names_relation = last == 2 and _plain(cells[2]) in _RELATION_NAMES and (2, cells[2]) not in below
-        if under_title and (names_relation or (settings.header and filled[place] >= filled[-1])):
-            return place
-    return 0 if settings.header else None
+def _holds_ids(name: str, cells: list[str]) -> bool:
+    return (names.names_ids(name) or names.is_unnamed(name)) and (are_numbers(cells) or are_codes(cells))
 
 
-def _looks_like_relations(cells: list[str]) -> bool:
-    return 2 * sum(bool(_RELATION_WORDS.fullmatch(_plain(cell))) for cell in cells) > len(cells)
-
-
-def _refuse_misplaced_relation(location: object, body: list[list[str]]) -> None:
-    rows = [cells[:3] for cells in body if filled_width(cells) >= 3]
-    if not rows or _looks_like_relations([row[2] for row in rows]):
-        return
-    last = len({row[2] for row in rows})
-    for column, layout in ((1, "subject,relation,object"), (0, "relation,subject,object")):
-        cells = [row[column] for row in rows]
-        if _looks_like_relations(cells) or (last > 2 * len(set(cells)) and last > max(len(rows) / 3, 5)):
-            raise misplaced_relation(str(location), column, layout)
-
-
-def misplaced_relation(file: str, column: int, layout: str) -> InputError:
+def _too_many_columns(source: str, count: int) -> InputError:
     return InputError(
-        f"{file}: column {column + 1} looks like the relation, and column 3 like a term. Use "
-        f"--columns {layout} if so, or --columns subject,object,relation if not."
+        f"{source}: has {count} columns and no header that names the subject and the object. "
+        "Say which are which, as in --columns _,subject,relation,object."
     )

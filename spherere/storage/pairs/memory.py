@@ -1,20 +1,26 @@
 """Pairs that a Python caller holds, under the same rules as pairs in files."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
 from spherere.config import Input
 from spherere.errors import InputError
-from spherere.storage.pairs.formats import cell_text
-from spherere.storage.pairs.reader import checked, head_cells, named_columns
+from spherere.storage.pairs.checks import checked, role_cells
+from spherere.storage.pairs.columns import doubt_about
+from spherere.storage.pairs.grids import HEAD_ROWS, cell_text, cells_at, column_text, grid_of, rows_of
+from spherere.storage.pairs.header import is_header, may_be_header
+from spherere.storage.pairs.layout import ROLES, Layout, named_layout
 
 # Rows of (subject, object) or (subject, object, relation); or a pandas or Arrow table.
 PairsLike = Iterable[Sequence[str]] | pa.Table
 
 _NAME = "pairs in memory"
+_OPTION = re.compile(r"--(columns|header|relation|delimiter|encoding|sheet|uris)\b(?: (?!if )([\w,-]+))?")
 
 
 def is_paths(source: Any) -> bool:
@@ -22,31 +28,82 @@ def is_paths(source: Any) -> bool:
     return all(isinstance(path, str | os.PathLike) for path in paths)
 
 
+@contextmanager
+def naming_settings() -> Iterator[None]:
+    """A Python caller has no options, so a refusal names the settings that they stand for."""
+
+    def setting(option: re.Match[str]) -> str:
+        return f'settings={{"input.{option[1]}": "{option[2]}"}}' if option[2] else f"input.{option[1]}"
+
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_OPTION.sub(setting, str(error))) from None
+
+
+@naming_settings()
 def as_table(pairs: Any, settings: Input, *, labelled: bool) -> pa.Table:
     """line, subject, object and relation, as `read_batches` gives them."""
-    if isinstance(pairs, pa.Table | pa.RecordBatch):
-        columns = named_columns(_NAME, pairs.column_names, head_cells(pairs), settings)
-        cells = {role: pairs.column(at).cast(pa.string()).fill_null("") for role, at in columns.items()}
-    elif hasattr(pairs, "iloc"):
-        head = [list(map(str, row)) for row in pairs.head(50).itertuples(index=False)]
-        columns = named_columns(_NAME, list(map(str, pairs.columns)), head, settings)
-        cells = {
-            role: _texts(pairs.iloc[:, at].astype(object).where(pairs.iloc[:, at].notna(), None))
-            for role, at in columns.items()
-        }
+    if isinstance(pairs, pa.Table | pa.RecordBatch) or hasattr(pairs, "itertuples"):
+        grid, layout = _from_table(pairs, settings)
     else:
-        rows = list(pairs)
-        if wrong := [row for row in rows if isinstance(row, str | dict) or len(row) not in (2, 3)]:
+        grid, layout = _from_rows(list(pairs), settings, labelled)
+    return checked(_NAME, role_cells(grid, layout), layout, settings, labelled=labelled)
+
+
+def _from_table(table: Any, settings: Input) -> tuple[pa.Table, Layout]:
+    is_pandas = hasattr(table, "itertuples")
+    header = list(map(str, table.columns if is_pandas else table.column_names))
+
+    def grid(rows: int, places: Iterable[int]) -> pa.Table:
+        columns = (
+            (at, _texts(table.iloc[:rows, at]) if is_pandas else column_text(table.column(at)[:rows]))
+            for at in places
+            if at < len(header)
+        )
+        return grid_of(pa.arange(1, min(rows, len(table)) + 1), columns)
+
+    layout = named_layout(_NAME, rows_of(grid(HEAD_ROWS, range(len(header)))), settings, header)
+    return grid(len(table), layout.roles.values()), layout
+
+
+def _from_rows(rows: list[Any], settings: Input, labelled: bool) -> tuple[pa.Table, Layout]:
+    """Rows are always in the usual order, and none is dropped: answers must line up with them."""
+    for row in rows:
+        if (
+            not isinstance(row, Sized)
+            or isinstance(row, str | bytes | Mapping | Set)
+            or len(row) not in (2, 3)
+        ):
             raise InputError(
-                f"{_NAME}: {wrong[0]!r} is not (subject, object) or (subject, object, relation). "
+                f"{_NAME}: {row!r} is not (subject, object) or (subject, object, relation). "
                 "Pass a list of those."
             )
-        cells = {
-            role: _texts(row[at] if at < len(row) else None for row in rows)
-            for at, role in enumerate(("subject", "object", "relation"))
-        }
-    return checked(_NAME, pa.table({"line": pa.arange(1, len(cells["subject"]) + 1), **cells}), labelled)
+    columns = ((at, _texts(row[at] if at < len(row) else None for row in rows)) for at in range(3))
+    grid = grid_of(pa.arange(1, len(rows) + 1), columns)
+    head = [cells for _, cells in rows_of(grid.slice(0, HEAD_ROWS))]
+    roles, has_labels = {role: at for at, role in enumerate(ROLES)}, bool(cells_at(head, 2))
+    if has_labels:
+        _refuse_doubtful_rows(head, labelled and settings.header is not False)
+    return grid, Layout(roles, None, 1, None, has_labels)
+
+
+def _refuse_doubtful_rows(head: list[list[str]], header_matters: bool) -> None:
+    first, *below = head
+    if header_matters and (is_header(first, below, Input()) or may_be_header(first, below, Input())):
+        raise InputError(
+            f"{_NAME}, line 1: {tuple(first)} may be a header. "
+            "Leave it out, or use --header no if it is a pair."
+        )
+    if doubt := doubt_about(head, range(3)):
+        raise InputError(
+            f"{_NAME}: {doubt.cause}. Pass rows of (subject, object) or (subject, object, relation), "
+            "or a table whose columns have those names."
+        )
 
 
 def _texts(values: Iterable[Any]) -> pa.Array:
-    return pa.array([cell_text(value) for value in values], pa.string())
+    try:
+        return pa.array([cell_text(value) for value in values], pa.string())
+    except UnicodeEncodeError as error:
+        raise InputError(f"{_NAME}: {error.object!r} is not Unicode text.") from None
