@@ -96,6 +96,12 @@ def test_the_index_that_pandas_writes_is_no_term(tmp_path):
     assert in_memory(frame.reset_index()) == unlabelled(PAIRS)
 
 
+def test_ids_do_not_stand_in_for_a_missing_term(tmp_path):
+    rows = with_ids("from 0", [row[1:] for row in USUAL])
+    file = save(tmp_path, tsv([("id", "term", "relation"), *rows]))
+    assert rows_of(file, **remedies(file)[0]) == rows
+
+
 def test_ids_in_memory():
     rows = [(int(id_), *pair) for id_, *pair in with_ids("with gaps")]
     frame = pd.DataFrame(rows, columns=["id", "narrow", "broad"])
@@ -140,6 +146,7 @@ def test_a_header_is_recognised(tmp_path, name, names):
         (("term", "gloss"), PAIRS),
         (("narrow", "broad"), PAIRS),
         (("0", "1"), PAIRS),
+        (("a", "b"), PAIRS),
         (("right", "left"), PAIRS),
         (("left", "right"), PAIRS),
         (("parent", "child"), PAIRS),

@@ -132,7 +132,8 @@ def _has_lone_label(cells: list[str], below: list[list[str]], settings: Input) -
         return False  # its terms are on other rows, so it is a pair with a rare label
     for at in places:
         labels = cells_at(below, at)
-        if len(labels) < 2 or is_number(cells[at]) or _is_label(cells[at], labels):
+        all_lone = len(set(labels)) == len(labels)
+        if all_lone or is_number(cells[at]) or _is_label(cells[at], labels):
             continue
         if are_relations(labels) or (at == label and repeat(labels)):
             return True
@@ -159,4 +160,4 @@ def _stands_out(cells: list[str], below: list[list[str]]) -> bool:
 
 def _style(cell: str) -> tuple[bool, ...]:
     is_latin = cell[0] < "\u0250"
-    return cell[0].isupper(), cell[0].islower(), cell.isdigit(), is_latin
+    return cell[0].isupper(), cell[0].islower(), cell.isdigit(), is_latin, is_latin and len(cell) == 1

@@ -110,6 +110,11 @@ def _by_place_under(source: str, header: list[str], body: list[list[str]]) -> di
             f"{source}: column {header[rest[0]]!r} may hold ids. "
             f"Use {if_so} if so, or {columns_option(roles)} if it holds terms."
         )
+    if len(rest) == 2 and relation is not None and len(terms) < 2:
+        raise InputError(
+            f"{source}: has columns {header}, of which one holds ids, and a pair needs two terms. "
+            f"Use {columns_option(roles)} if it holds terms."
+        )
     refuse_doubtful_columns(source, body, roles)
     return {role: at for role, at in roles.items() if role != "relation" or at in used}
 

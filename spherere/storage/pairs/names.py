@@ -26,7 +26,7 @@ _RELATION_NAMES = [
 ]  # fmt: skip
 _TERM_NOUN = re.compile(
     r"(term|word|concept|keyword|headword|lemma|descriptor|terme|mot|término|termino|palabra|concepto|termo"
-    r"|palavra|conceito|termin[eiy]?|parol[ae]|concett[oi]|woord|begrip|słowo|pojęcie|slovo|pojem|kelime"
+    r"|palavra|conceito|termin[eiy]?|parol[ae]|concett[oi]|woord|begrip|s[łl]owo|poj[ęe]cie|slovo|pojem|kelime"
     r"|terim)s?|entity|entities|\w*begriffe?|(stich|schlag|such)?(wort|wörter)|термины?|слов[оа]|понятие"
     r"|\w?(词|詞|词语|术语|単語|用語|概念)|단어|용어"
 )
