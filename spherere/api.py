@@ -14,10 +14,11 @@ from spherere.storage.given import save_table
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import PairFile, check_head
-from spherere.storage.pairs.memory import PairsLike, as_table, is_paths
+from spherere.storage.pairs.memory import PairsLike, as_table, is_paths, naming_settings
 from spherere.storage.pairs.reader import no_pairs
 
 
+@naming_settings()
 def train(
     labelled: "pipeline.Paths | PairsLike",
     output: "str | os.PathLike[str]",

@@ -103,6 +103,12 @@ def test_a_model_of_format_1_still_gives_its_answers():
     np.testing.assert_allclose(answers["confidence"], [float(row[3]) for row in rows], atol=1e-3)
 
 
+def test_a_frames_ids_are_no_terms_and_its_bad_row_is_named(session, world, tmp_path):
+    rows = [(at, *row) for at, row in enumerate([*world.train_rows, ("m0x1", None, "hyper")])]
+    with pytest.raises(spherere.InputError, match="it has no object"):
+        spherere.train(session.createDataFrame(rows, ["id", "narrow", "broad", "label"]), tmp_path)
+
+
 def test_a_column_name_may_hold_a_dot(model, session, world):
     frame = session.createDataFrame([(1, "m0x1", "kind1")], ["row.id", "a.term", "b`term"])
     result = model.transform(frame, subject="a.term", object="b`term").first().asDict()

@@ -73,7 +73,9 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     )
     _setting(options, "--encoding", "input.encoding", "of text files (default: UTF-8)")
     _setting(options, "--delimiter", "input.delimiter", "between cells (default: whichever fits)")
-    _setting(options, "--relation", "input.relation", "of every row that has none", metavar="LABEL")
+    _setting(
+        options, "--relation", "input.relation", "of every row, where no column holds one", metavar="LABEL"
+    )
     _setting(
         options,
         "--uris",

@@ -18,6 +18,7 @@ from spherere.storage.given import save_table, saved_file
 from spherere.storage.location import Location, digest, scratch_folder
 from spherere.storage.model import ModelFiles
 from spherere.storage.pairs import PairFile
+from spherere.storage.pairs.grids import HEAD_ROWS
 from spherere.storage.pairs.memory import as_table
 from spherere.storage.pinning import copied_to
 from spherere.storage.predictions import answer_fields
@@ -25,6 +26,7 @@ from spherere.storage.vectors import Source, copy_source
 
 Batches = Iterator[pa.RecordBatch]
 
+_SAVED = pa.schema({"name": pa.string(), "refusal": pa.string()})
 _loaded: dict[str, Model] = {}  # per Python worker
 
 
@@ -93,18 +95,27 @@ def _answer_batches(
 
 def save_frame(frame: DataFrame, folder: Location, settings: Input, labelled: bool) -> list[PairFile]:
     """Write through fsspec, as every stage does, so that Spark needs no connector of its own."""
-    save = partial(_save_batches, frame.columns, folder, settings, labelled)
-    saved = _mapped(frame, save, list(from_arrow_schema(pa.schema({"name": pa.string()})))).collect()
-    if not saved:
+    head = frame.limit(HEAD_ROWS).toArrow()
+    if not len(head):
         raise InputError("The DataFrame is empty, it holds no pairs.")
+    save = partial(_save_batches, head, folder, settings, labelled)
+    saved = _mapped(frame, save, list(from_arrow_schema(_SAVED))).collect()
+    if refusals := [row.refusal for row in saved if row.refusal]:
+        raise InputError(refusals[0])
     return [saved_file(folder / name) for name in sorted(row.name for row in saved)]
 
 
 def _save_batches(
-    names: list[str], folder: Location, settings: Input, labelled: bool, batches: Batches
+    head: pa.Table, folder: Location, settings: Input, labelled: bool, batches: Batches
 ) -> Batches:
     context = TaskContext.get()
     assert context is not None
-    if tables := [as_table(batch.rename_columns(names), settings, labelled=labelled) for batch in batches]:
+    named = (batch.rename_columns(head.column_names) for batch in batches)
+    try:
+        tables = [as_table(batch, settings, labelled=labelled, head=head) for batch in named]
+    except InputError as error:  # raised here, it would reach the caller as one of Spark's
+        yield pa.record_batch({"_0": [""], "_1": [str(error)]})
+        return
+    if tables:
         file = save_table(pa.concat_tables(tables), folder, context.partitionId())
-        yield pa.record_batch({"_0": [file.location.name]})
+        yield pa.record_batch({"_0": [file.location.name], "_1": [""]})

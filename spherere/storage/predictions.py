@@ -106,10 +106,10 @@ def write_tsv(tables: Iterable[pa.Table], file: Location, *, header: bool = Fals
 
 def write_sheet(table: pa.Table, file: Location, *, header: bool) -> None:
     """A TSV for people to open: a cell that a spreadsheet would run as a formula is led by '."""
+    # Under its header the reader takes any guard off, so there a term that looks guarded needs one too.
+    risky = rf"^([=+\-@]|{GUARD[1:]})" if header else r"^([=+\-@])"
     columns = [
-        pc.replace_substring_regex(column, f"^([=+\\-@]|{GUARD[1:]})", r"'\1")
-        if column.type == pa.string()
-        else column
+        pc.replace_substring_regex(column, risky, r"'\1") if column.type == pa.string() else column
         for column in table.columns
     ]
     parts = [_header(table)] * header + [pa.table(columns, table.column_names)]

@@ -11,9 +11,12 @@ import pytest
 
 import spherere
 from spherere import pipeline
+from spherere.config import Input
 from spherere.storage.location import Location
 from spherere.storage.model import open_model
+from spherere.storage.pairs import read_table
 from spherere.storage.predictions import write_sheet
+from spherere.thesaurus.review import write_review
 from tests.jobs.processes import started, user_environment, wait_for, wait_until_gone
 from tests.storage import stores
 from tests.world import ROOT, answers, predictions, read_rows, write_rows
@@ -122,10 +125,17 @@ def test_training_again_in_place_leaves_an_opened_model_at_work(trained, world, 
 
 def test_a_sheet_holds_no_live_formula(tmp_path):
     terms = ["=1+1", "-ing", "@home", '"=2"x', "'=3", "3D printing", "'tis"]
-    write_sheet(pa.table({"term": terms}), Location.of(tmp_path / "sheet.tsv"), header=False)
+    write_sheet(pa.table({"term": terms}), Location.of(tmp_path / "sheet.tsv"), header=True)
     assert (tmp_path / "sheet.tsv").read_text().splitlines() == [
-        *("'=1+1", "'-ing", "'@home", '"""=2""x"', "''=3", "3D printing", "'tis")
+        *("term", "'=1+1", "'-ing", "'@home", '"""=2""x"', "''=3", "3D printing", "'tis")
     ]
+
+
+def test_a_workbook_holds_any_term(tmp_path):
+    terms = ["a\uffffb", "bell\x07s", "_x0007_", "=1+1"]
+    rows = [[term, term, "hyper", "thing", 0.5, "", "accept"] for term in terms]
+    write_review(rows, ["hyper"], Location.of(tmp_path / "review.xlsx"))
+    assert read_table([str(tmp_path / "review.xlsx")], Input(), labelled=True)["subject"].to_pylist() == terms
 
 
 @pytest.mark.spark

@@ -42,20 +42,23 @@ def naming_settings() -> Iterator[None]:
 
 
 @naming_settings()
-def as_table(pairs: Any, settings: Input, *, labelled: bool) -> pa.Table:
-    """line, subject, object and relation, as `read_batches` gives them."""
+def as_table(pairs: Any, settings: Input, *, labelled: bool, head: pa.Table | None = None) -> pa.Table:
+    """line, subject, object and relation, as `read_batches` gives them.
+
+    If `pairs` is a part of a table, that table's `head` tells the layout, so that all parts are read alike.
+    """
     if isinstance(pairs, pa.Table | pa.RecordBatch) or hasattr(pairs, "itertuples"):
-        grid, layout = _from_table(pairs, settings)
+        grid, layout = _from_table(pairs, pairs if head is None else head, settings)
     else:
         grid, layout = _from_rows(list(pairs), settings, labelled)
     return checked(_NAME, role_cells(grid, layout), layout, settings, labelled=labelled)
 
 
-def _from_table(table: Any, settings: Input) -> tuple[pa.Table, Layout]:
-    is_pandas = hasattr(table, "itertuples")
-    header = list(map(str, table.columns if is_pandas else table.column_names))
+def _from_table(pairs: Any, head: Any, settings: Input) -> tuple[pa.Table, Layout]:
+    is_pandas = hasattr(pairs, "itertuples")
+    header = list(map(str, pairs.columns if is_pandas else pairs.column_names))
 
-    def grid(rows: int, places: Iterable[int]) -> pa.Table:
+    def grid(table: Any, rows: int, places: Iterable[int]) -> pa.Table:
         columns = (
             (at, _texts(table.iloc[:rows, at]) if is_pandas else column_text(table.column(at)[:rows]))
             for at in places
@@ -63,8 +66,8 @@ def _from_table(table: Any, settings: Input) -> tuple[pa.Table, Layout]:
         )
         return grid_of(pa.arange(1, min(rows, len(table)) + 1), columns)
 
-    layout = named_layout(_NAME, rows_of(grid(HEAD_ROWS, range(len(header)))), settings, header)
-    return grid(len(table), layout.roles.values()), layout
+    layout = named_layout(_NAME, rows_of(grid(head, HEAD_ROWS, range(len(header)))), settings, header)
+    return grid(pairs, len(pairs), layout.roles.values()), layout
 
 
 def _from_rows(rows: list[Any], settings: Input, labelled: bool) -> tuple[pa.Table, Layout]:

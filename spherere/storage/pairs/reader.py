@@ -115,7 +115,7 @@ def _parquet_body(source: str, stream: IO[bytes], settings: Input) -> _Body | No
     if not head:
         return None
     layout = named_layout(source, head, settings, file.schema_arrow.names)
-    return layout, parquet_grids(file, HEAD_ROWS, layout.roles.values()), False
+    return layout, parquet_grids(file, _BATCH_PAIRS, layout.roles.values()), False
 
 
 def _body(source: str, stream: IO[bytes], settings: Input) -> _Body | None:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -12,6 +13,7 @@ from spherere.storage.pairs.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES
 
 _SAMPLED_ROWS = 200
 _SMALL_PART = 2**22
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 # openpyxl checks nothing, and fails wherever a damaged part trips it. XML's errors are SyntaxErrors.
 _DAMAGE = (SyntaxError, LookupError, ValueError, TypeError, AttributeError, OverflowError, RuntimeError)
 
@@ -50,7 +52,18 @@ def _within_limits(source: str, stream: IO[bytes]) -> IO[bytes]:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some writers state a wrong size
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield number, ["" if cell.data_type == "e" else cell_text(cell.value) for cell in cells]
+        # A workbook writes what XML cannot hold as _xHHHH_, and openpyxl leaves it so.
+        yield (
+            number,
+            [
+                "" if cell.data_type == "e" else _ESCAPED.sub(_unescaped, cell_text(cell.value))
+                for cell in cells
+            ],
+        )
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return chr(int(found[1], 16))
 
 
 def _only_sheet(source: str, workbook: Any, is_header: Callable[[list[str]], object]) -> str:
