@@ -16,7 +16,8 @@ from benchmarks.inputs import SMALL_MODEL, among_switched, related_pairs
 from benchmarks.speed.bench import Bench, Row
 from spherere.config import Encoder
 from spherere.method.precision import has_bfloat16
-from spherere.storage.vectors.source import hub_source
+from spherere.storage.cache import cache_folder
+from spherere.storage.vectors.source import model_source
 
 _LABELLED, _STEPS = 100_000, 200
 _TIMED_SAMPLE, _RELATED_SAMPLE, _UNRELATED_SAMPLE = 2000, 1000, 2000
@@ -31,9 +32,13 @@ def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
     import transformers
 
     transformers.logging.set_verbosity_error()
-    folder = hub_source(spherere.Model.load(model).config.encoder.model).folder.url
+    folder = model_source(
+        spherere.Model.load(model).config.encoder.model, cache_folder(None), "mean"
+    ).folder.url
     dtype = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
-    classify = transformers.pipeline("text-classification", folder, batch_size=64, dtype=dtype)
+    classify = transformers.pipeline(
+        "text-classification", folder, batch_size=64, dtype=dtype, model_kwargs={"use_kernels": False}
+    )
     sample = table.to_pylist()
     texts = [f" {row['subject']} <mask> {row['object']}" for row in sample]
     texts.sort(key=lambda text: len(classify.tokenizer(text)["input_ids"]))  # so that batches pad little

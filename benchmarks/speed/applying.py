@@ -16,7 +16,7 @@ from spherere.method.arrays import Array, unit
 from spherere.storage.cache import cache_folder
 from spherere.storage.terms import normalise
 from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import hub_source
+from spherere.storage.vectors.source import model_source
 
 
 def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[float, None]:
@@ -28,7 +28,9 @@ def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[f
         pd.concat([side[column].drop_duplicates() for side in sides for column in side]).unique()
     )
     del sides
-    raw = term_vectors(hub_source(SMALL_MODEL), list(map(normalise, terms)), cache_folder(None))
+    raw = term_vectors(
+        model_source(SMALL_MODEL, cache_folder(None), "mean"), list(map(normalise, terms)), cache_folder(None)
+    )
     projections = spherere.Model.load(model).predictor.frame.projections
     vectors, wide = unit(raw[:, : projections.shape[1]]), np.hstack(list(projections))
     del raw

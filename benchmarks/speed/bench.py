@@ -15,7 +15,7 @@ from spherere.storage.pairs import read_table
 from spherere.storage.predictions import write_tsv
 from spherere.storage.terms import encode_terms
 from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import hub_source
+from spherere.storage.vectors.source import model_source
 
 
 @dataclass
@@ -56,7 +56,9 @@ class Bench:
             write_tsv([test.select(["subject", "object"])], Location.of(pairs))
             every = read_table([f"{self.data}/{name}/*.tsv"], Input(), labelled=False)
             terms = encode_terms(every["subject"], every["object"])[0].to_pylist()
-            raw = term_vectors(hub_source(SMALL_MODEL), terms, cache_folder(None))[:, :DIMENSION]
+            raw = term_vectors(
+                model_source(SMALL_MODEL, cache_folder(None), "mean"), terms, cache_folder(None)
+            )[:, :DIMENSION]
             write_vectors(vectors, len(terms), [([term.replace(" ", "_") for term in terms], unit(raw))])
         return train, pairs, vectors
 

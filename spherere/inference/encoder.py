@@ -36,7 +36,7 @@ def load_encoder(file: Location, templates: tuple[str, ...], device: str) -> Pai
         tokenizers.Tokenizer.from_buffer(arrays["tokenizer"].tobytes()), templates, arrays["special"]
     )
     with no_init_weights():
-        backbone = transformers.AutoModel.from_config(config)
+        backbone = transformers.AutoModel.from_config(config, trust_remote_code=False)
     encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // prompter.views)
     encoder.load_state_dict(weights)
     return encoder.to(device).for_prediction()

@@ -1,11 +1,9 @@
 """The stages that turn files of pairs into a `Collection`, and what they need of term vectors."""
 
-import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from spherere.config import Config, Input
-from spherere.errors import InputError
 from spherere.inference.lexicon import Lexicon
 from spherere.spark.runner import Runner, Stage
 from spherere.spark.stages import collection
@@ -13,12 +11,8 @@ from spherere.storage.model import ModelFiles, shard_sizes
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import no_pairs
 from spherere.storage.shards import Shards
-from spherere.storage.terms import normalise
 from spherere.storage.vectors import Source, copy_source, model_sources
-
-_FEW_TERMS = 20  # too few to tell low coverage from bad luck
-
-log = logging.getLogger(__name__)
+from spherere.storage.vectors.coverage import check_coverage
 
 
 def read_blocks(runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int) -> Stage:
@@ -47,40 +41,27 @@ def describe(
     vocabulary = runner.map(collection.find_new_terms, folder=read.folder, blocks=blocks, lexicon=lexicon)
     new, known = vocabulary.stats[0]["terms"], vocabulary.stats[0]["known"]
     sizes = shard_sizes(new)
+    found = sources() if new else []
     described = runner.map(
         collection.describe_new_terms,
         len(sizes),
         vocabulary=vocabulary.file,
-        sources=sources() if new else [],
+        sources=found,
         lexicon=lexicon,
     )
-    coverage = check_coverage(described, new, "new", min_coverage, known)
+    coverage = stage_coverage(described, found, new, "new", min_coverage, known)
     pairs = sum(sum(stats["sizes"]) for stats in read.stats)
     table = model.known_terms() + Shards(described.files, sizes)
     return collection.Collection(read.folder, blocks, pairs, lexicon, vocabulary.file, table), coverage
 
 
-def check_coverage(stage: Stage, terms: int, kind: str, least: float, known: int = 0) -> dict[str, Any]:
+def stage_coverage(
+    stage: Stage, sources: Sequence[Source], terms: int, kind: str, least: float, known: int = 0
+) -> dict[str, Any]:
     missing = sum(stats["missing"] for stats in stage.stats)
     examples = [term for stats in stage.stats for term in stats["examples"]][:20]
-    shown = ", ".join(map(repr, examples[:5]))
-    message = f"{missing:,} of {terms:,} {kind} terms have no vector, such as {shown}"
-    total = terms + known
-    if total - missing < least * total and (total >= _FEW_TERMS or kind == "labelled"):
-        raise InputError(
-            f"{message}. {_likely_cause(examples)} To go on regardless, lower terms.min_coverage."
-        )
-    if missing:
-        log.warning("%s. Their pairs are marked missing_vector and undecided.", message)
+    check_coverage(sources, missing, examples, terms, kind, least, known)
     return {"terms": terms, "missing": missing, "examples": examples}
-
-
-def _likely_cause(examples: Sequence[str]) -> str:
-    if 2 * sum(normalise(term, Input(strip_suffix=True)) != term for term in examples) > len(examples):
-        return "They end in a part of speech or a sense number: use --strip-suffix."
-    if 2 * sum(term.isdigit() for term in examples) > len(examples):
-        return "They look like ids, so the terms may be in other columns: use --columns."
-    return "The vectors may be of another language or field: give others with --vectors."
 
 
 def shipped(runner: Runner, source: Source) -> Source:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spherere.config import Config
+from spherere.config import Config, Encoder
 from spherere.inference.lexicon import Lexicon
 from spherere.inference.placement import Frame
-from spherere.spark.collect import check_coverage, shipped
+from spherere.spark.collect import shipped, stage_coverage
 from spherere.spark.runner import Runner, Stage
 from spherere.spark.stages import classifier, encoder, labelled, placement, prior, screen, sphere
 from spherere.spark.stages.collection import Collection
@@ -70,7 +70,7 @@ def fit_prior(runner: Runner, config: Config, read: Stage, sources: Sequence[Sou
         )
     pairs = labelled.Labelled(read.file, len(relations))
     raw = runner.map(labelled.embed_terms, len(sizes), vocabulary=read.file, sources=sources)
-    coverage = check_coverage(raw, facts["terms"], "labelled", config.terms.min_coverage)
+    coverage = stage_coverage(raw, sources, facts["terms"], "labelled", config.terms.min_coverage)
     space = runner.map(labelled.reduce_space, raw=raw.files, dimension=config.terms.dimension)
     graph = runner.map(labelled.index_graph, labelled=pairs, raw=raw.files, space=space.file)
     lexicon = Lexicon(space.file, graph.file)
@@ -114,7 +114,7 @@ def fit_prior(runner: Runner, config: Config, read: Stage, sources: Sequence[Sou
         "prior": priors.folder / "prior.safetensors",
         **{terms_part(shard): file for shard, file in enumerate(terms.files)},
     }
-    named = tuple((source.name, source.identity) for source in sources)
+    named = tuple(source.saved for source in sources)
     model = ModelFiles(
         relations, facts["unrelated"], facts["terms"], named, Config(features=config.features), parts
     )
@@ -249,13 +249,15 @@ def fit_rest(
 def _fit_encoder(
     runner: Runner, config: Config, first: FittedPrior, source: Source, calibration: Stage
 ) -> tuple[Stage, Shards]:
-    settings = config.encoder
+    settings, source = config.encoder, shipped(runner, source)
+    if config.workers > 1:  # a refusal on one of several ranks would pass for a crash
+        runner.map(encoder.check_encoder, source=source, settings=Encoder(model=settings.model))
     trained = runner.train(
         encoder.train_encoder,
         config.workers,
         labelled=first.pairs,
         priors=first.priors,
-        source=shipped(runner, source),
+        source=source,
         settings=settings.model_copy(update={"sure_above": 1}),  # which training does not read
         seed=config.seed,
     )

@@ -7,16 +7,20 @@ from collections.abc import Callable
 from importlib import resources
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
 from spherere.storage.location import Location
 from spherere.storage.terms import unpack
 from spherere.storage.uris import are_uris
+from spherere.storage.vectors.hub import COMMIT
 
 Manifest = dict[str, Any]
 
 FORMAT = 2
+_SAMPLES = 16
 
 
 def _from_1(manifest: Manifest, folder: Location) -> Manifest:
@@ -30,7 +34,27 @@ def _from_1(manifest: Manifest, folder: Location) -> Manifest:
     # Format 1 looked a URI up whole, so a model that was trained on URIs knows them that way.
     terms = unpack("texts", (folder / manifest["parts"]["pairs"]["file"]).read_arrays())
     config["input"]["uris"] = "text" if pc.any(are_uris(terms)).as_py() else "words"
-    return manifest | {"config": config | {"unrelated": None}}
+    # It took the mean of any encoder's token states, and knew a folder by too little of its content.
+    sources = [source | {"pooling": "mean", "prefix": ""} for source in manifest["sources"]]
+    for number, source in enumerate(sources):
+        if not COMMIT.fullmatch(source["identity"]):
+            source["samples"] = _samples(manifest, folder, terms, number)
+    return manifest | {"config": config | {"unrelated": None}, "sources": sources}
+
+
+def _samples(manifest: Manifest, folder: Location, terms: pa.Array, source: int) -> dict[str, Any]:
+    space, shard = (
+        (folder / manifest["parts"][name]["file"]).read_arrays() for name in ("space", "terms00000")
+    )
+    columns = slice(*space["bounds"][source : source + 2])
+    vectors = shard["sources"][:, columns]
+    rows = np.flatnonzero(vectors.any(axis=1))[:_SAMPLES]
+    return {
+        "terms": terms.take(rows).to_pylist(),
+        "centre": space["centre"][columns].tolist(),
+        "vectors": vectors[rows].tolist(),
+        "log_lengths": shard["log_lengths"][rows, source].tolist(),
+    }
 
 
 _STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1}

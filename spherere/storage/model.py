@@ -14,6 +14,7 @@ from spherere.storage.labelled import Labels
 from spherere.storage.location import Location, digest
 from spherere.storage.migrations import FORMAT, migrated
 from spherere.storage.shards import Shards
+from spherere.storage.vectors.records import SavedSource
 
 MANIFEST = "model.json"
 TERMS_PER_SHARD = 2048
@@ -37,7 +38,7 @@ class ModelFiles:
     relations: tuple[str, ...]
     unrelated: int | None
     terms: int
-    sources: tuple[tuple[str, str], ...]  # each vector source's name and identity
+    sources: tuple[SavedSource, ...]
     config: Config
     parts: Mapping[str, Location]
     folder: Location | None = field(default=None, compare=False)  # once it is saved
@@ -77,6 +78,7 @@ class ModelFiles:
                 self.relations,
                 self.unrelated,
                 names,
+                [(source.identity, source.pooling, source.prefix) for source in self.sources],
                 self.config.model_dump(mode="json", include=_SAVED_SETTINGS),
             ]
         )
@@ -130,7 +132,7 @@ def save_model(model: ModelFiles, folder: Location) -> list[str]:
         "relations": model.relations,
         "unrelated": None if model.unrelated is None else model.relations[model.unrelated],
         "terms": model.terms,
-        "sources": [{"name": name, "identity": identity} for name, identity in model.sources],
+        "sources": [source.model_dump(mode="json", exclude_none=True) for source in model.sources],
         "config": _saved_config(model.config),
         "parts": parts,
     })  # fmt: skip
@@ -151,14 +153,14 @@ def open_model(folder: Location, *, verify: bool = True) -> ModelFiles:
                 f"reads up to {FORMAT}. Upgrade spherere."
             )
         if verify:
-            _verify(folder, manifest["parts"])
+            _verify(folder, manifest)
         manifest = migrated(manifest, folder)
         relations = tuple(manifest["relations"])
         return ModelFiles(
             relations,
             None if manifest["unrelated"] is None else relations.index(manifest["unrelated"]),
             int(manifest["terms"]),
-            tuple((source["name"], source["identity"]) for source in manifest["sources"]),
+            tuple(map(SavedSource.model_validate, manifest["sources"])),
             _whole_config(manifest["config"]),
             {name: folder / part["file"] for name, part in manifest["parts"].items()},
             folder,
@@ -169,8 +171,12 @@ def open_model(folder: Location, *, verify: bool = True) -> ModelFiles:
         ) from None
 
 
-def _verify(folder: Location, parts: Mapping[str, Any]) -> None:
-    if lacking := _PARTS - parts.keys():
+def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
+    parts, shards = manifest["parts"], len(shard_sizes(manifest["terms"]))
+    needed = _PARTS | set(map(terms_part, range(shards)))
+    if manifest["config"].get("encoder", {}).get("model"):
+        needed.add("encoder")
+    if lacking := needed - parts.keys():
         raise InputError(f"{folder}: the model is damaged, it lacks its {min(lacking)}.")
     for part in parts.values():
         file = folder / part["file"]

@@ -15,7 +15,8 @@ from spherere.method.splits import PARTS, lexical_split, random_split
 from spherere.storage.cache import cache_folder
 from spherere.storage.labelled import Labels, find_labels, label_key, labels_named
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import resolve_sources, term_vectors
+from spherere.storage.vectors import resolve_sources, vectors_by_source
+from spherere.storage.vectors.coverage import check_coverage
 from spherere.thesaurus import negatives
 from spherere.thesaurus.directions import find_directions
 from spherere.thesaurus.sheet import Sheet
@@ -109,7 +110,9 @@ def _conflicts(edges: Array, rows: pa.Table) -> dict[str, Any]:
 
 def _vectors(terms: Sequence[str], config: Config) -> Array:
     """The vectors that `run` will give these terms."""
-    sources = [
-        term_vectors(source, terms, cache_folder(config.job.cache)) for source in resolve_sources(config)[0]
-    ]
-    return embed(fit_space(sources, config.terms.dimension), sources)["vectors"]
+    sources, _ = resolve_sources(config)
+    raw = vectors_by_source(sources, terms, cache_folder(config.job.cache))
+    found = np.any([vectors.any(axis=1) for vectors in raw], axis=0)
+    missing = [terms[row] for row in np.flatnonzero(~found)]
+    check_coverage(sources, len(missing), missing, len(terms), "labelled", config.terms.min_coverage)
+    return embed(fit_space(raw, config.terms.dimension), raw)["vectors"]

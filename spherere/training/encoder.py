@@ -12,7 +12,7 @@ from spherere.config import Encoder
 from spherere.errors import InputError
 from spherere.method.arrays import Array, keyed_rng
 from spherere.method.encoder import PairEncoder, Prompter
-from spherere.storage.vectors.hub import load_pretrained
+from spherere.storage.vectors.pretrained import load_pretrained
 from spherere.training.descent import descend
 from spherere.training.optimizer import Optimizer
 from spherere.training.session import TrainingSession, checksum
@@ -24,7 +24,7 @@ _FULL_DOUBT, _LEAST_WEIGHT, _AMPLE_DRAWS = 0.1, 0.03, 6
 
 def pretrained_encoder(folder: Path, settings: Encoder, relations: int, seed: int) -> PairEncoder:
     torch.manual_seed(seed)
-    tokenizer, backbone = load_pretrained(folder)
+    tokenizer, backbone = load_pretrained(folder, f"encoder.model={settings.model}")
     ends = tokenizer("")["input_ids"]
     if tokenizer.mask_token_id is None or len(ends) != 2:
         raise InputError(f"encoder.model={settings.model}: is not a masked language model such as RoBERTa.")

@@ -10,7 +10,13 @@ from spherere.spark.stages.labelled import Labelled
 from spherere.spark.task import Task
 from spherere.storage.location import Location
 from spherere.storage.vectors import Source
+from spherere.storage.vectors.model_folder import checked_folder
 from spherere.training.encoder import fine_tune, pretrained_encoder
+
+
+def check_encoder(task: Task, source: Source, settings: Encoder) -> None:
+    with checked_folder(source, task.cache) as folder:
+        pretrained_encoder(folder, settings, relations=1, seed=0)
 
 
 def train_encoder(
@@ -18,7 +24,8 @@ def train_encoder(
 ) -> Stats:
     rows = labelled.taught
     confidence = np.exp(priors.read_arrays()["informed"][rows].max(axis=1))
-    encoder = pretrained_encoder(source.folder.local_folder(), settings, labelled.relations, seed)
+    with checked_folder(source, task.cache) as folder:
+        encoder = pretrained_encoder(folder, settings, labelled.relations, seed)
     stats = fine_tune(
         encoder,
         lambda row: labelled.texts(rows[row]),

@@ -1,7 +1,9 @@
 """word2vec, GloVe and fastText files, told apart by their content."""
 
 import codecs
+import gzip
 import itertools
+import lzma
 import re
 import shutil
 import struct
@@ -20,12 +22,25 @@ import pyarrow.compute as pc
 from spherere.errors import InputError, missing_extra
 from spherere.method.arrays import Array
 from spherere.storage.location import Location
+from spherere.storage.vectors.archives import unpacked
 
 _HEADER = re.compile(rb"(\d+)[ \t]+(\d+)\s*?\n")
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-?nan|-?inf")
 _CHUNK_BYTES = 2**22
 _MOST_THREADS = 8
 _MAX_LINE_BYTES = 2**20
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile)
+_OTHER_KINDS = {
+    rb"\xff\xfe|\xfe\xff": "is UTF-16 text. Save it as UTF-8",
+    rb"\x80[\x02-\x05]": "is a pickle, as gensim's .save() writes, and pickles are never loaded. "
+    "Write the vectors with save_word2vec_format()",
+    rb"\x93NUMPY": "is a NumPy array, which has no words. Write them and their vectors as word2vec text",
+    rb".{257}ustar[\x00 ]": "is a tar archive. Unpack it, and give the vector file",
+    rb"PK\x03\x04": "is a zip archive under another name. Unpack it, or end its name in .zip",
+    rb"\x1f\x8b\x08": "is compressed with gzip. End its name in .gz",
+    rb'.{8}\{"[^\n]*"data_offsets"': "holds a model's weights alone. Give the model's folder",
+    rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file itself with `git lfs pull`",
+}
 
 
 class Chunk(NamedTuple):
@@ -34,13 +49,14 @@ class Chunk(NamedTuple):
     ngram_lengths: tuple[int, int] | None = None  # set when the rows are fastText's subword buckets
 
 
-def read_vector_file(file: Location, encoding: str) -> Iterator[Chunk]:
+def read_vector_file(file: Location, encoding: str, strict: bool) -> Iterator[Chunk]:
     try:
-        with file.open(compression="infer") as stream:
+        with unpacked(file, strict) as stream:
             start = stream.read(2**16)
             stream.seek(3 if start.startswith(codecs.BOM_UTF8) else 0)
-            if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise InputError(f"{file}: is UTF-16 text. Save it as UTF-8.")
+            for signature, cause in _OTHER_KINDS.items():
+                if re.match(signature, start, re.DOTALL):
+                    raise InputError(f"{file}: {cause}.")
             header = _HEADER.match(start.removeprefix(codecs.BOM_UTF8))
             if header and re.search(rb"[\x00-\x08\x0e-\x1f]", start[:4096]):
                 yield from _binary(file, stream, encoding, subwords=False)
@@ -48,8 +64,12 @@ def read_vector_file(file: Location, encoding: str) -> Iterator[Chunk]:
                 yield from _binary(file, stream, encoding, subwords=True)
             else:
                 yield from _text(file, stream, encoding, header)
-    except (EOFError, OSError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"{file}: is damaged or cut short ({error}).") from None
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, _DAMAGE) or str(error) == "Invalid data stream":  # bz2 has no error of its own
+            raise InputError(f"{file}: is damaged or cut short ({error}).") from None
+        if isinstance(error, PermissionError):
+            raise InputError(f"{file}: may not be read ({error.strerror or error}).") from None
+        raise  # the storage's fault, which another attempt may not meet
 
 
 def _binary(file: Location, stream: IO[bytes], encoding: str, *, subwords: bool) -> Iterator[Chunk]:
@@ -85,7 +105,7 @@ def _text(
         line += 1
     threads = min(pa.cpu_count(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:  # Arrow parses without the interpreter's lock
-        waiting: deque[Future[Chunk]] = deque()
+        waiting: deque[Future[tuple[Chunk, int]]] = deque()
         while (data := stream.read(_CHUNK_BYTES) + stream.readline(_MAX_LINE_BYTES)) or waiting:
             if data:
                 lines = data.removesuffix(b"\n").split(b"\n")
@@ -93,8 +113,8 @@ def _text(
                 waiting.append(pool.submit(_parsed, file, lines, line, dimension, encoding))
                 line += len(lines)
             if not data or len(waiting) > threads:
-                chunk = waiting.popleft().result()
-                count += len(chunk.words)
+                chunk, skipped = waiting.popleft().result()
+                count += len(chunk.words) + skipped
                 yield chunk
     if header and count < int(header[1]):
         raise InputError(
@@ -111,10 +131,17 @@ def _dimension(file: Location, lines: list[bytes]) -> int:
     return counts[len(counts) // 2]
 
 
-def _parsed(file: Location, lines: list[bytes], first_line: int, dimension: int, encoding: str) -> Chunk:
+def _parsed(
+    file: Location, lines: list[bytes], first_line: int, dimension: int, encoding: str
+) -> tuple[Chunk, int]:
+    """The lines' words and vectors, and how many were skipped because their word is white space."""
     text = pc.ascii_trim_whitespace(pa.array(lines, pa.binary()).view(pa.string()))
     filled = np.flatnonzero(pc.binary_length(text).to_numpy())
     cells = pc.ascii_split_whitespace(text.take(filled))
+    one_short = np.flatnonzero(pc.list_value_length(cells).to_numpy() == dimension).tolist()
+    if blank := [row for row in one_short if _has_blank_word(lines[filled[row]])]:
+        filled = np.delete(filled, blank)
+        cells = pc.ascii_split_whitespace(text.take(filled))
     ends, lengths = cells.offsets.to_numpy()[1:], pc.list_value_length(cells).to_numpy()
 
     def refuse(row: int, cause: str) -> InputError:
@@ -135,5 +162,11 @@ def _parsed(file: Location, lines: list[bytes], first_line: int, dimension: int,
         wrong = (not all(map(_NUMBER.fullmatch, lines[at].split()[-dimension:])) for at in filled)
         raise refuse(int(np.argmax(list(wrong))), "holds something that is not a number") from None
     if not np.isfinite(vectors).all():
-        raise refuse(int(np.argmin(np.isfinite(vectors).all(axis=1))), "holds a number that is not finite")
-    return Chunk([word.decode(encoding, "replace") for word in words], vectors)
+        row = int(np.argmin(np.isfinite(vectors).all(axis=1)))
+        word = words[row].decode(encoding, "replace")
+        raise refuse(row, f"holds a number that is not finite, in the vector of {word!r}")
+    return Chunk([word.decode(encoding, "replace") for word in words], vectors), len(blank)
+
+
+def _has_blank_word(line: bytes) -> bool:
+    return line[:1].isspace() and all(map(_NUMBER.fullmatch, line.split()))

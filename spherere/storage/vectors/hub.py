@@ -1,74 +1,107 @@
-"""Term vectors from a Hugging Face model: the mean of a term's token states, computed once."""
+"""Downloads a model from the Hugging Face hub, and makes good what its cache lacks or has spoilt."""
 
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
-from functools import lru_cache
+import hashlib
+import json
+import logging
+import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from safetensors import SafetensorError, safe_open
 
-from spherere.method.arrays import Array
+from spherere.errors import InputError
 from spherere.storage.location import Location
+from spherere.storage.vectors.fingerprints import fingerprint
+from spherere.storage.vectors.model_folder import MODULES, PATTERNS, module_paths
+from spherere.storage.vectors.records import Pooling
 
-MAX_TOKENS = 64
-_BATCH_TOKENS = 1024
+COMMIT = re.compile(r"[0-9a-f]{40}")
+# What a model with a tokenizer.json can do without, when the hub is out of reach.
+_SPARE = ("*vocab*.json", "vocab.txt", "*.model", "*.spm", "merges.txt")
 
-
-def load_pretrained(folder: Path, **options: Any) -> tuple[Any, Any]:
-    """A folder's tokenizer and bare encoder, without the library's load reports."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    return tokenizer, transformers.AutoModel.from_pretrained(
-        folder, use_safetensors=True, dtype="float32", **options
-    )
+log = logging.getLogger(__name__)
 
 
-@lru_cache(maxsize=3)
-def _loaded(folder: Location, device: str) -> tuple[Any, Any]:
-    tokenizer, encoder = load_pretrained(folder.local_folder())
-    return tokenizer, encoder.to(device).eval()
+def snapshot(name: str, revision: str | None, pooling: Pooling, cache: Path) -> Path:
+    """The model's folder, which is named by its revision. The hub is asked only for what is lacking."""
+    # What is on disk comes first: a scheduled job must not change with the hub's main branch.
+    folder = _fetched(name, revision or _revision_on_disk(name), "", cache)
+    if pooling == "own":
+        for path in filter(None, module_paths(Location.of(folder))):
+            _fetched(name, folder.name, path, cache)
+    return folder
 
 
-def _computed(folder: Location, terms: Sequence[str], device: str) -> Array:
-    import torch
+def _revision_on_disk(name: str) -> str | None:
+    from huggingface_hub import try_to_load_from_cache
 
-    tokenizer, encoder = _loaded(folder, device)
-    tokens = tokenizer(list(terms), truncation=True, max_length=MAX_TOKENS, split_special_tokens=True)[
-        "input_ids"
-    ]
-    special = set(tokenizer.all_special_ids)
-    # A term of unknown tokens alone, in a script that the model lacks, has no vector.
-    lengths = np.array([0 if special.issuperset(ids) else len(ids) for ids in tokens])
-    vectors = np.zeros((len(terms), encoder.config.hidden_size), np.float16)
-    for length in np.unique(lengths[lengths > 0]):  # equal lengths need no padding
-        rows = np.flatnonzero(lengths == length)
-        for batch in np.array_split(rows, -(-len(rows) * length // _BATCH_TOKENS)):
-            with torch.inference_mode():
-                ids = torch.tensor([tokens[row] for row in batch], device=device)
-                vectors[batch] = encoder(input_ids=ids).last_hidden_state.mean(1).cpu().numpy()
-    return vectors
+    with suppress(ValueError):  # no name that the hub allows, or a damaged reference
+        for file in ("config.json", MODULES):
+            path = try_to_load_from_cache(name, file)
+            if isinstance(path, str) and COMMIT.fullmatch(Path(path).parent.name):
+                return Path(path).parent.name
+    return None
 
 
-def cached_vectors(folder: Location, cache: Path, terms: Sequence[str], device: str) -> Array:
-    cache.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache, timeout=120)) as database:
-        database.execute("CREATE TABLE IF NOT EXISTS vectors (term TEXT PRIMARY KEY, vector BLOB)")
-        known: dict[str, bytes] = {}
-        for start in range(0, len(terms), 500):
-            batch = terms[start : start + 500]
-            places = ",".join("?" * len(batch))
-            known.update(
-                database.execute(f"SELECT term, vector FROM vectors WHERE term IN ({places})", batch)
+def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import GatedRepoError
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+    disable_progress_bars()
+    problem = "is no file here, and no model that could be downloaded"
+    try:
+        folder = _completed(name, revision, path)
+        for file in {file for pattern in PATTERNS for file in folder.glob(path + pattern)}:
+            if not _is_whole(file, cache):
+                problem = f"its downloaded {file} is damaged, and could not be fetched again"
+                log.info("%s is damaged, and is fetched again", file)
+                hf_hub_download(name, path + file.name, revision=folder.name, force_download=True)
+    except Exception as error:  # the hub's client raises its HTTP library's errors too
+        if any(isinstance(one, GatedRepoError) for one in (error, error.__cause__)):
+            raise InputError(
+                f"{name}: is a gated model. Accept its terms on its page of the hub, "
+                "and set HF_TOKEN to a token of that account."
+            ) from None
+        cause = (str(error).strip() or repr(error)).splitlines()[0]
+        raise InputError(f"{name}: {problem} ({cause}).") from None
+    return folder
+
+
+def _completed(name: str, revision: str | None, path: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    wanted, nested = [path + pattern for pattern in PATTERNS], [f"{path}*/*"]
+    try:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns=nested))
+    except Exception:
+        with suppress(OSError, ValueError):
+            folder = snapshot_download(
+                name,
+                revision=revision,
+                allow_patterns=wanted,
+                ignore_patterns=[*nested, *(path + pattern for pattern in _SPARE)],
+                local_files_only=True,
             )
-        if missing := [term for term in terms if term not in known]:
-            fresh = dict(zip(missing, map(bytes, _computed(folder, missing, device)), strict=True))
-            with database:
-                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", fresh.items())
-            known |= fresh
-    stacked = np.frombuffer(b"".join([known[term] for term in terms]), np.float16)
-    return stacked.reshape(len(terms), -1).astype(np.float32)
+            if Path(folder, path, "tokenizer.json").exists():
+                return Path(folder)
+        raise
+
+
+def _is_whole(file: Path, cache: Path) -> bool:
+    """The cache names each blob by the hash of its content, except where it cannot make links."""
+    if not file.exists():
+        return False
+    blob = file.readlink().name if file.is_symlink() else ""
+    if re.fullmatch(r"[0-9a-f]{64}", blob):
+        return fingerprint(Location.of(file), cache) == blob
+    if COMMIT.fullmatch(blob):
+        return hashlib.sha1(b"blob %d\0" % file.stat().st_size + file.read_bytes()).hexdigest() == blob
+    try:
+        if file.suffix == ".json":
+            json.loads(file.read_bytes())
+        elif file.suffix == ".safetensors":
+            safe_open(file, "numpy")
+    except (ValueError, SafetensorError):
+        return False
+    return file.stat().st_size > 0

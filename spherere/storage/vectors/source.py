@@ -1,44 +1,75 @@
-"""Finds the vectors that a name means, and looks terms up in them."""
+"""Finds the vectors that a name means."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from spherere.config import Config, Terms
 from spherere.errors import InputError
-from spherere.method.arrays import Array
 from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location, digest
-from spherere.storage.vectors import table
+from spherere.storage.vectors import conversion, hub
+from spherere.storage.vectors.fingerprints import fingerprints
+from spherere.storage.vectors.model_folder import is_model_folder, shaping_files, undeclared_prefix
+from spherere.storage.vectors.recognition import format_1_identity, gives_samples
+from spherere.storage.vectors.records import Pooling, SavedSource, Source
 
 _LIKE_A_FILE = re.compile(r"^[./~]|://|/.*/|\.(vec|txt|bin|gz|bz2|xz|zip|zst|w2v|emb|tsv|csv)$")
-_MODEL_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
 
-@dataclass(frozen=True)
-class Source:
-    """A converted vector file or a downloaded model, in a flat folder that tasks can read."""
-
-    kind: Literal["file", "model"]
-    name: str
-    identity: str  # changes with the content, and with nothing else
-    folder: Location = field(compare=False)
+def resolve_sources(config: Config) -> tuple[list[Source], Source | None]:
+    """The term vectors' sources, and the pair encoder's if there is one."""
+    cache = cache_folder(config.job.cache)
+    sources = [resolve_source(name, config.terms, cache) for name in config.terms.vectors]
+    # The pair encoder is a bare one, which needs no modules.
+    return sources, model_source(config.encoder.model, cache, "mean") if config.encoder.model else None
 
 
-def resolve_source(name: str, settings: Terms, cache: Path, identity: str | None = None) -> Source:
-    """Convert or download on first use. With `identity`, insist on the vectors a model was fit to."""
-    if identity and (cache / "files" / identity / table.INDEX).exists():
-        return Source("file", name, identity, Location.of(cache / "files" / identity))
-    location = Location.of(name)
-    filesystem, path = location.resolve()
-    if filesystem.isfile(path):
-        folder = table.converted(location, settings, cache / "files")
-        source = Source("file", str(location), folder.name, Location.of(folder))
+def model_sources(saved: Sequence[SavedSource], config: Config) -> list[Source]:
+    """A saved model's sources, from where `config` says that they are now."""
+    if len(saved) != len(config.terms.vectors):
+        names = ", ".join(source.name for source in saved)
+        raise InputError(f"The model was trained with these vectors, and needs each: {names}.")
+    cache = cache_folder(config.job.cache)
+    return [
+        _found_again(name, source, config.terms, cache)
+        for name, source in zip(config.terms.vectors, saved, strict=True)
+    ]
+
+
+def resolve_source(name: str, settings: Terms, cache: Path) -> Source:
+    """Convert or download on first use."""
+    if _is_file(location := Location.of(name)):
+        return conversion.converted(location, settings, cache)
+    return model_source(name, cache)
+
+
+def model_source(name: str, cache: Path, pooling: Pooling = "own", revision: str | None = None) -> Source:
+    """A Hugging Face model by its name on the hub, or its folder."""
+    folder = Location.of(name)
+    if is_model_folder(folder):
+        name, revision = str(folder), None
+    elif _LIKE_A_FILE.search(name) or folder.exists():
+        raise InputError(f"{folder}: no such vector file or model folder.")
     else:
-        source = hub_source(name, identity)
-    if identity and source.identity != identity:
+        folder = Location.of(hub.snapshot(name, revision, pooling, cache))
+        revision = folder.name
+    files = fingerprints(folder, shaping_files(name, folder, pooling), cache)
+    prefix = undeclared_prefix(name, folder) if pooling == "own" else ""
+    return Source("model", name, revision or digest(files), folder, files, pooling, prefix)
+
+
+def _found_again(name: str, saved: SavedSource, settings: Terms, cache: Path) -> Source:
+    """The vectors that a model was fit to, read in the way that they were then."""
+    if source := conversion.kept(name, saved.identity, cache):
+        return source
+    if _is_file(location := Location.of(name)):
+        source = conversion.converted(location, settings, cache, strict=False)
+    elif not (source := conversion.kept_unsealed(name, saved.identity, cache)):
+        revision = saved.identity if hub.COMMIT.fullmatch(saved.identity) else None
+        source = replace(model_source(name, cache, saved.pooling, revision), prefix=saved.prefix)
+    if source.identity != saved.identity and not _recognised(source, saved, cache):
         raise InputError(
             f"{source.name}: these are not the term vectors that the model was trained with. "
             "Give the original ones with --vectors, or train again."
@@ -46,82 +77,17 @@ def resolve_source(name: str, settings: Terms, cache: Path, identity: str | None
     return source
 
 
-def resolve_sources(config: Config) -> tuple[list[Source], Source | None]:
-    """The term vectors' sources, and the pair encoder's if there is one."""
-    cache = cache_folder(config.job.cache)
-    sources = [resolve_source(name, config.terms, cache) for name in config.terms.vectors]
-    return sources, hub_source(config.encoder.model) if config.encoder.model else None
+def _recognised(source: Source, saved: SavedSource, cache: Path) -> bool:
+    if source.kind != "model" or saved.samples is None:
+        return False
+    return format_1_identity(source.folder) == saved.identity and gives_samples(source, saved.samples, cache)
 
 
-def model_sources(saved: Sequence[tuple[str, str]], config: Config) -> list[Source]:
-    """A saved model's sources, from where `config` says that they are now."""
-    if len(saved) != len(config.terms.vectors):
-        raise InputError(
-            f"The model was trained with these vectors, and needs each: {', '.join(dict(saved))}."
-        )
-    cache = cache_folder(config.job.cache)
-    return [
-        resolve_source(name, config.terms, cache, identity)
-        for name, (_, identity) in zip(config.terms.vectors, saved, strict=True)
-    ]
-
-
-def hub_source(name: str, revision: str | None = None) -> Source:
-    """A Hugging Face model by its name on the hub, or its folder."""
-    location = Location.of(name)
-    if (location / "config.json").exists():
-        sizes = {file: (location / file).size() for file in location.names() if file.endswith(".safetensors")}
-        if not sizes:
-            raise InputError(f"{location}: holds no .safetensors weights.")
-        with (location / max(sizes)).open() as weights:
-            weights.seek(max(sizes[max(sizes)] - 2**16, 0))
-            return Source("model", str(location), digest([sizes, weights.read().hex()]), location)
-    if _LIKE_A_FILE.search(name) or location.exists():
-        raise InputError(f"{location}: no such vector file or model folder.")
-    folder = _download(name, revision)
-    return Source("model", name, folder.name, Location.of(folder))
-
-
-def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
-
-    disable_progress_bars()
+def _is_file(location: Location) -> bool:
+    filesystem, path = location.resolve()
     try:
-        # What is on disk comes first: a scheduled job must not change with the hub's main branch.
-        cached = [
-            try_to_load_from_cache(name, file, revision=revision)
-            for file in ("config.json", "model.safetensors")
-        ]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        folder = Path(
-            snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*"])
-        )
-    except Exception as error:  # the hub's client raises its HTTP library's errors too
-        cause = str(error).strip().splitlines()[0]
-        raise InputError(
-            f"{name}: is no file here, and no model that could be downloaded ({cause})."
-        ) from None
-    if not any(folder.glob("*.safetensors")):
-        raise InputError(f"{name}: has no safetensors weights, and pickled ones are not loaded.")
-    return folder
-
-
-def copy_source(source: Source, folder: Location) -> Source:
-    """The source in another folder, such as one that executors can reach."""
-    if not (folder / "_copied").exists():
-        for name in source.folder.names():
-            if name.endswith((".json", ".txt", ".model", ".safetensors", ".f32")):
-                (source.folder / name).copy_to(folder / name)
-        (folder / "_copied").write_bytes(b"")
-    return replace(source, folder=folder)
-
-
-def term_vectors(source: Source, terms: Sequence[str], cache: Path, device: str = "cpu") -> Array:
-    """(n, d) vectors of normalised terms, with a zero row for a term that has none."""
-    if source.kind == "file":
-        return table.open_table(source.folder).lookup(terms)
-    from spherere.storage.vectors import hub  # loads torch and transformers
-
-    return hub.cached_vectors(source.folder, cache / "models" / f"{source.identity}.sqlite", terms, device)
+        # Not isfile(), which answers a storage fault with no.
+        kind = filesystem.info(path)["type"]
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return kind == "file" or (kind != "directory" and filesystem.isfile(path))

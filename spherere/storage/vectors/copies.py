@@ -1,0 +1,33 @@
+"""Copies a source to where executors can reach it."""
+
+import shutil
+from dataclasses import replace
+from typing import Any
+
+from spherere.storage.location import Location
+from spherere.storage.vectors.fingerprints import folder_stamp
+from spherere.storage.vectors.records import Source
+
+_RECORD = "_copied.json"
+
+
+def copy_source(source: Source, folder: Location) -> Source:
+    """The source in another folder. A file there is kept only if it is untouched since it was copied."""
+    earlier, record = _read_record(folder), {}
+    for name, fingerprint in source.files:
+        copy = folder / name
+        if not copy.exists() or earlier.get(name) != [fingerprint, copy.stamp()]:
+            # Not a hard link, through which a change to either would reach the other.
+            with (source.folder / name).open() as reading, copy.create() as writing:
+                shutil.copyfileobj(reading, writing, 2**23)
+        record[name] = [fingerprint, copy.stamp()]
+    if earlier | record != earlier:
+        (folder / _RECORD).write_json(earlier | record)
+    return replace(source, folder=folder, stamp=folder_stamp(folder, record))
+
+
+def _read_record(folder: Location) -> dict[str, Any]:
+    try:
+        return dict((folder / _RECORD).read_json())
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}

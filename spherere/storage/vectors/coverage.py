@@ -1,0 +1,55 @@
+"""Stops a job in which too few terms have a vector, and says why that may be."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from spherere.config import Input
+from spherere.errors import InputError
+from spherere.storage.terms import normalise
+from spherere.storage.vectors.records import Source
+from spherere.storage.vectors.table import open_table
+
+_FEW_TERMS = 20  # too few to tell low coverage from bad luck
+# dog_NOUN, dog|NOUN, dog/NN, dog_noun, dog-n, dog.n.01, dog#n#1
+_TAGGED = re.compile(
+    r".([_|/#:]([A-Z]{1,5}\$?|noun|verb|adj|adv)|[-_.|/][nvjar]|\.[nvasr]\.\d\d|#[nvasr](#\d+)?)$"
+)
+
+log = logging.getLogger(__name__)
+
+
+def check_coverage(
+    sources: Sequence[Source],
+    missing: int,
+    examples: Sequence[str],
+    terms: int,
+    kind: str,
+    least: float,
+    known: int = 0,
+) -> None:
+    """Of `terms` that were looked up, `missing` have no vector. `known` ones were not looked up."""
+    shown = ", ".join(map(repr, examples[:5]))
+    message = f"{missing:,} of {terms:,} {kind} terms have no vector, such as {shown}"
+    total = terms + known
+    if total - missing < least * total and (total >= _FEW_TERMS or kind == "labelled"):
+        cause = _likely_cause(sources, examples)
+        raise InputError(f"{message}. {cause} To go on regardless, lower terms.min_coverage.")
+    if missing:
+        log.warning("%s. Their pairs are marked missing_vector and undecided.", message)
+
+
+def _likely_cause(sources: Sequence[Source], examples: Sequence[str]) -> str:
+    for source in sources:
+        words = open_table(source).examples if source.kind == "file" else []
+        tagged = list(filter(_TAGGED.search, words))
+        if 2 * len(tagged) > len(words):
+            return (
+                f"The words of {source.name} are tagged with a part of speech, as in {tagged[0]!r}: tag the "
+                "terms in the same way and leave out --strip-suffix, or give untagged vectors with --vectors."
+            )
+    if 2 * sum(normalise(term, Input(strip_suffix=True)) != term for term in examples) > len(examples):
+        return "They end in a part of speech or a sense number: use --strip-suffix."
+    if 2 * sum(term.isdigit() for term in examples) > len(examples):
+        return "They look like ids, so the terms may be in other columns: use --columns."
+    return "The vectors may be of another language or field: give others with --vectors."
