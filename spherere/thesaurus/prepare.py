@@ -113,6 +113,6 @@ def _vectors(terms: Sequence[str], config: Config) -> Array:
     sources, _ = resolve_sources(config)
     raw = vectors_by_source(sources, terms, cache_folder(config.job.cache))
     found = np.any([vectors.any(axis=1) for vectors in raw], axis=0)
-    missing = [terms[row] for row in np.flatnonzero(~found)]
+    missing = [terms[row] for row in np.flatnonzero(~found).tolist()]
     check_coverage(sources, len(missing), missing, len(terms), "labelled", config.terms.min_coverage)
     return embed(fit_space(raw, config.terms.dimension), raw)["vectors"]

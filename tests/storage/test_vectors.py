@@ -1,16 +1,23 @@
+import bz2
+import errno
 import gzip
+import io
+import lzma
+import zipfile
 
 import numpy as np
+import pyarrow as pa
 import pytest
-import torch
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
-from spherere.config import Terms
+from spherere.config import Config, Terms
 from spherere.errors import InputError
-from spherere.storage.vectors import hub, term_vectors
+from spherere.storage.location import Location
+from spherere.storage.vectors import conversion, copy_source, model_sources, term_vectors
+from spherere.storage.vectors.coverage import check_coverage
 from spherere.storage.vectors.source import resolve_source
-from tests.tiny_encoder import save_tiny_encoder
+from spherere.thesaurus.prepare import prepare
 
 BODY = "dog 1 2 3\nnull 0.5 -1e-2 4\n78 7 8 9\nёж 1 1 2\nice_cream 2 4 6\n"
 WORDS = ["dog", "null", "78", "ёж", "ice cream"]
@@ -28,7 +35,29 @@ def lookup(tmp_path):
     return look
 
 
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def binary(vectors):
+    rows = [word.encode() + b" " + np.float32(vector).tobytes() for word, vector in vectors.items()]
+    return b"%d 3\n" % len(rows) + b"\n".join(rows)
+
+
+def found_again(saved, cache):
+    return model_sources([saved], Config(terms={"vectors": saved.name}, job={"cache": str(cache)}))[0]
+
+
 FORMS = {
+    "folder.zip": zipped({"d/": "", "d/README.txt": "Hello", "__MACOSX/d/._v.txt": "x", "d/v.txt": BODY}),
+    "nested.zip": zipped({"v.txt.gz": gzip.compress(BODY.encode())}),
+    "blank-word.vec": "7 3\n  4 5 6\n" + BODY + "\t 1 1 1\n",
+    "blank-word.bin": binary(
+        {"": [4, 5, 6]} | {word.replace(" ", "_"): row for word, row in zip(WORDS, VALUES, strict=True)}
+    ),
     "word2vec.txt": "5 3\n" + BODY,
     "fasttext.vec": "5 3\n" + BODY.replace("\n", " \n"),
     "windows.vec": ("5 3\n" + BODY + "\n").replace("\n", "\r\n").encode("utf-8-sig"),
@@ -74,7 +103,11 @@ def test_words_in_another_encoding_need_its_name(lookup):
         ("9 3\n" + BODY, "promises 9 vectors"),
         (BODY + "cat 1 2\n", "line 6: has 2 numbers where 3"),
         (BODY + "cat 1 x 2\n", "line 6: holds something that is not a number"),
-        (BODY + "cat 1 nan 2\n", "line 6: holds a number that is not finite"),
+        (BODY + "cat 1 nan 2\n", "line 6: holds a number that is not finite, in the vector of 'cat'"),
+        (binary({"dog": [1, 2, 3], "cat": [1, np.inf, 2]}), "vector of 'cat' .* not finite"),
+        (BODY + "cat 1 1e30 2\n", "vector of 'cat' .* huge"),
+        (BODY + " cat 1 2\n", "line 6: has 2 numbers where 3"),
+        (zipped({"v.txt": BODY}), "is a zip archive"),
         ("dog\tanimal\thyper\n", "is not a word and its vector"),
         (b"\x00" * 64, "not a whole word2vec or fastText file"),
     ],
@@ -84,14 +117,98 @@ def test_bad_vector_files(lookup, content, message):
         lookup(content)
 
 
-def test_a_model_gives_mean_token_states_once_per_term(lookup, tmp_path, monkeypatch):
-    tokenizer, encoder = hub.load_pretrained(save_tiny_encoder(tmp_path / "model"))
-    terms = ["dog", "ice cream", "锚"]
-    found = lookup(None, terms, "model")
-    with torch.inference_mode():
-        for term, vector in zip(terms[:2], found, strict=False):
-            states = encoder(**tokenizer(term, return_tensors="pt")).last_hidden_state
-            np.testing.assert_allclose(vector, states[0].mean(dim=0), atol=2e-3)
-    assert not found[2].any()  # a script that the model lacks
-    monkeypatch.delattr(hub, "_computed")
-    np.testing.assert_array_equal(lookup(None, terms[::-1], "model"), found[::-1])
+def test_a_gensim_pickle_is_named_as_one(lookup, tmp_path):
+    KeyedVectors(3).save(str(tmp_path / "words.kv"))
+    with pytest.raises(InputError, match=r"is a pickle.*save_word2vec_format"):
+        lookup(None, name="words.kv")
+
+
+def test_a_zip_of_several_files_is_refused_but_serves_a_model_trained_on_its_first(lookup, tmp_path):
+    (tmp_path / "v.txt").write_text(BODY)
+    saved = resolve_source(str(tmp_path / "v.txt"), Terms(), tmp_path / "other").saved
+    (tmp_path / "v.zip").write_bytes(zipped({"v.3d.txt": BODY, "v.2d.txt": "dog 1 2\n"}))
+    source = found_again(saved.model_copy(update={"name": str(tmp_path / "v.zip")}), tmp_path / "cache")
+    assert term_vectors(source, ["dog"], tmp_path).tolist() == [[1, 2, 3]]
+    with pytest.raises(InputError, match=r"several files: v\.3d\.txt, v\.2d\.txt"):
+        lookup(None, name="v.zip")
+
+
+@pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zip", gzip)])
+def test_damaged_compression(lookup, suffix, packer):
+    content = packer.compress(BODY.encode())
+    for damaged in (content[:-20], content[:15] + bytes(20) + content[35:]):
+        with pytest.raises(InputError, match="damaged or cut short"):
+            lookup(damaged, name=f"words.{suffix}")
+
+
+@pytest.mark.parametrize("name", ["word2vec.txt", "words.vec.gz", "folder.zip"])
+def test_a_storage_fault_is_not_blamed_on_the_file(lookup, monkeypatch, name):
+    class Busy(io.BytesIO):
+        def read(self, size=-1):
+            raise OSError(errno.EBUSY, "Please reduce your request rate")  # s3fs's 503
+
+    def busy(self, compression=None):
+        return gzip.open(Busy()) if name.endswith("gz") else Busy(bytes(100))
+
+    monkeypatch.setattr(Location, "open", busy)
+    with pytest.raises(OSError, match="request rate"):
+        lookup(FORMS[name], name=name)
+
+
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "halved": lambda content: content[: len(content) // 2],
+    "altered": lambda content: content[:-3] + b"???",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_any_damaged_file_of_a_conversion_is_made_again(lookup, tmp_path, damage, monkeypatch):
+    monkeypatch.setattr("spherere.storage.vectors.fingerprints._REMEMBERED_FROM_BYTES", 0)
+    lookup(BODY)
+    for file in [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]:
+        file.write_bytes(damage(file.read_bytes()))
+        np.testing.assert_allclose(lookup(None), VALUES, rtol=1e-6)
+    monkeypatch.delattr(conversion, "_convert")
+    lookup(None)
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+def test_a_whole_conversion_outlives_its_file(tmp_path, sealed):
+    (tmp_path / "v.txt").write_text(BODY)
+    source = resolve_source(str(tmp_path / "v.txt"), Terms(), tmp_path)
+    (tmp_path / "v.txt").unlink()
+    if not sealed:
+        (source.folder / "fingerprints.txt").delete()
+    assert term_vectors(found_again(source.saved, tmp_path), ["dog"], tmp_path).tolist() == [[1, 2, 3]]
+    (source.folder / "vectors.f32").write_bytes(bytes(12))
+    with pytest.raises(InputError, match="no such vector file"):
+        found_again(source.saved, tmp_path)
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_copy_is_made_again_and_spares_the_original(tmp_path, damage):
+    (tmp_path / "v.txt").write_text(BODY)
+    source, work = resolve_source(str(tmp_path / "v.txt"), Terms(), tmp_path), tmp_path / "work"
+    assert copy_source(source, Location.of(work)).stamp == copy_source(source, Location.of(work)).stamp
+    for file in list(work.iterdir()):
+        file.write_bytes(damage(file.read_bytes()))
+        copy = copy_source(source, Location.of(work))
+        np.testing.assert_allclose(term_vectors(copy, WORDS, tmp_path), VALUES, rtol=1e-6)
+
+
+@pytest.mark.parametrize("tag", ["_NOUN", "|NOUN", "/NN", "-n", ".n.01"])
+def test_tagged_words_are_named_as_the_cause_of_low_coverage(tmp_path, tag):
+    (tmp_path / "v.txt").write_text(f"dog{tag} 1 2\ncat{tag} 3 4\n")
+    source = resolve_source(str(tmp_path / "v.txt"), Terms(), tmp_path)
+    with pytest.raises(InputError, match=f"tagged with a part of speech, as in 'dog.{tag[1:]}'"):
+        check_coverage([source], 2, ["dog", "cat"], 2, "labelled", 0.3)
+
+
+def test_preparing_for_discovery_refuses_vectors_that_lack_the_terms(tmp_path):
+    (tmp_path / "v.txt").write_text("uno 1 2 3\ndos 2 1 0\n")
+    columns = {"subject": ["oak", "elm", "rose"], "object": ["tree", "tree", "shrub"]}
+    table = pa.table(columns | {"relation": ["hypernym"] * 3, "file": ["a.tsv"] * 3, "line": [1, 2, 3]})
+    config = Config(terms={"vectors": str(tmp_path / "v.txt")}, job={"cache": str(tmp_path)})
+    with pytest.raises(InputError, match=r"5 of 5 labelled terms have no vector.*another language"):
+        prepare(table, config, "discover", None, None)

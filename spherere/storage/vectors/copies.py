@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from spherere.storage.location import Location
-from spherere.storage.vectors.fingerprints import folder_stamp
+from spherere.storage.vectors.fingerprints import folder_stamp, own_stamp
 from spherere.storage.vectors.records import Source
 
 _RECORD = "_copied.json"
@@ -16,11 +16,11 @@ def copy_source(source: Source, folder: Location) -> Source:
     earlier, record = _read_record(folder), {}
     for name, fingerprint in source.files:
         copy = folder / name
-        if not copy.exists() or earlier.get(name) != [fingerprint, copy.stamp()]:
+        if not copy.exists() or earlier.get(name) != [fingerprint, own_stamp(copy)]:
             # Not a hard link, through which a change to either would reach the other.
             with (source.folder / name).open() as reading, copy.create() as writing:
                 shutil.copyfileobj(reading, writing, 2**23)
-        record[name] = [fingerprint, copy.stamp()]
+        record[name] = [fingerprint, own_stamp(copy)]
     if earlier | record != earlier:
         (folder / _RECORD).write_json(earlier | record)
     return replace(source, folder=folder, stamp=folder_stamp(folder, record))

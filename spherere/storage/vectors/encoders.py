@@ -31,9 +31,9 @@ def encode(source: Source, terms: Sequence[str], cache: Path, device: str) -> tu
             vectors = _own_vectors(model, terms, np.array(list(map(len, tokens))) * readable, source.prefix)
     except IndexError:
         raise InputError(f"{source.name}: its tokenizer has tokens that its weights lack.") from None
-    usable = (np.abs(vectors) <= np.finfo(np.float16).max).all(axis=1)
-    if not usable.all():
-        raise InputError(f"{source.name}: its vector for {terms[usable.argmin()]!r} is huge or not finite.")
+    if not (usable := (np.abs(vectors) <= np.finfo(np.float16).max).all(axis=1)).all():
+        term = terms[int(np.argmin(usable))]
+        raise InputError(f"{source.name}: its vector for {term!r} is huge or not finite.")
     return vectors.astype(np.float16), readable
 
 
@@ -51,8 +51,7 @@ def _loaded(source: Source, cache: Path, device: str) -> tuple[Any, Any]:
 
 
 def _own_vectors(model: Any, terms: Sequence[str], lengths: Array, prefix: str) -> Array:
-    dimension = min(model.get_embedding_dimension(), model.truncate_dim or np.inf)
-    vectors = np.zeros((len(terms), dimension), np.float32)
+    vectors = np.zeros((len(terms), model.get_embedding_dimension()), np.float32)
     for length, rows in _by_length(lengths.clip(max=MAX_TOKENS)):
         vectors[rows] = model.encode(
             [terms[row] for row in rows],

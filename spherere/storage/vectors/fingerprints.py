@@ -26,8 +26,13 @@ def fingerprints(folder: Location, names: Iterable[str], cache: Path) -> tuple[t
     return tuple((name, fingerprint(folder / name, cache)) for name in sorted(names))
 
 
+def own_stamp(file: Location) -> str:
+    """Changes with a file that we wrote. Unlike `stamp`, it never reads a remote one."""
+    return file.stamp() if file.is_local else file.version()
+
+
 def folder_stamp(folder: Location, names: Iterable[str]) -> str:
-    return digest([(folder / name).stamp() for name in sorted(names)])
+    return digest([own_stamp(folder / name) for name in sorted(names)])
 
 
 def write_note(file: Path, value: str) -> None:

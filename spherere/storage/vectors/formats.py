@@ -21,6 +21,7 @@ import pyarrow.compute as pc
 
 from spherere.errors import InputError, missing_extra
 from spherere.method.arrays import Array
+from spherere.storage.filesystems import as_os_errors
 from spherere.storage.location import Location
 from spherere.storage.vectors.archives import unpacked
 
@@ -51,7 +52,7 @@ class Chunk(NamedTuple):
 
 def read_vector_file(file: Location, encoding: str, strict: bool) -> Iterator[Chunk]:
     try:
-        with unpacked(file, strict) as stream:
+        with as_os_errors(), unpacked(file, strict) as stream:
             start = stream.read(2**16)
             stream.seek(3 if start.startswith(codecs.BOM_UTF8) else 0)
             for signature, cause in _OTHER_KINDS.items():

@@ -50,6 +50,8 @@ def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
 
     disable_progress_bars()
     problem = "is no file here, and no model that could be downloaded"
+    if revision:
+        problem = f"some files of revision {revision} are not on this machine, and could not be downloaded"
     try:
         folder = _completed(name, revision, path)
         for file in {file for pattern in PATTERNS for file in folder.glob(path + pattern)}:

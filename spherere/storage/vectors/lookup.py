@@ -39,7 +39,7 @@ def unfiltered_vectors(source: Source, terms: Sequence[str], cache: Path, device
     """The source's vectors, and whether it could read each term."""
     if source.kind == "file":
         vectors = table.open_table(source).lookup(terms)
-        return vectors, vectors.any(axis=1)
+        return vectors, np.asarray(vectors.any(axis=1))
     key = digest([_RULES, _library_versions(), source.files, source.pooling, source.prefix])
     file = cache / "models" / f"{key}.sqlite"
     known = store.recall(file, terms)

@@ -11,7 +11,7 @@ from spherere.errors import InputError, SphereREError
 from spherere.storage.location import Location
 from spherere.storage.vectors.model_folder import MODULES, module_paths
 
-_NO_CODE = {"trust_remote_code": False, "local_files_only": True}
+_NO_CODE: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 # Left to itself, transformers fetches kernels for CUDA from the hub.
 _WEIGHTS = {"use_safetensors": True, "use_kernels": False}
 

@@ -84,10 +84,4 @@ def _recognised(source: Source, saved: SavedSource, cache: Path) -> bool:
 
 
 def _is_file(location: Location) -> bool:
-    filesystem, path = location.resolve()
-    try:
-        # Not isfile(), which answers a storage fault with no.
-        kind = filesystem.info(path)["type"]
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    return kind == "file" or (kind != "directory" and filesystem.isfile(path))
+    return (location.info() or {}).get("type") == "file"
