@@ -83,6 +83,13 @@ def test_a_dense_layer_is_applied_in_a_remote_copy_too(folder, cache, tmp_path):
     assert_close(term_vectors(copy, TERMS, cache), expected)
 
 
+def test_large_batches_long_terms_and_special_tokens(folder, cache):
+    terms = [*(f"dog{number}" for number in range(300)), "a " * 100]
+    expected = SentenceTransformer(str(folder)).encode([*terms[:-1], "a " * 62])
+    assert_close(vectors(folder, cache, terms), expected)
+    assert_close(vectors(folder, cache, ["[SEP]"]), [states(folder, "[ sep ]").mean(dim=0)])
+
+
 def test_t5_and_static_models(cache):
     encoder = transformers.T5EncoderModel.from_pretrained(OTHERS / "t5")
     expected = encoder(torch.tensor([[4, 3]])).last_hidden_state[0].mean(dim=0).detach()

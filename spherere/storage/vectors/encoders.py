@@ -11,6 +11,7 @@ import torch
 from spherere.errors import InputError
 from spherere.method.arrays import Array
 from spherere.storage.vectors.model_folder import checked_folder
+from spherere.storage.vectors.onednn import use_onednn
 from spherere.storage.vectors.pretrained import load_pretrained, load_sentence_model
 from spherere.storage.vectors.readable import is_readable
 from spherere.storage.vectors.records import Source
@@ -44,6 +45,8 @@ def _loaded(source: Source, cache: Path, device: str) -> tuple[Any, Any]:
             tokenizer, encoder = load_pretrained(folder, source.name)
             return tokenizer, encoder.to(device).eval()
         tokenizer, model = load_sentence_model(folder, source.name, device)
+    if device == "cpu":
+        use_onednn(model)
     if model.transformers_model is not None:
         prompt = source.prefix or model.prompts.get(model.default_prompt_name) or ""
         model.max_seq_length = min(model.max_seq_length, MAX_TOKENS + len(tokenizer.tokenize(prompt)))

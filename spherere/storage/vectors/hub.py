@@ -73,7 +73,8 @@ def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
 def _completed(name: str, revision: str | None, path: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    wanted, nested = [path + pattern for pattern in PATTERNS], [f"{path}*/*"]
+    # A module may have no files, and the client warns of patterns that match nothing.
+    wanted, nested = [MODULES, *(path + pattern for pattern in PATTERNS)], [f"{path}*/*"]
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns=nested))
     except Exception:
