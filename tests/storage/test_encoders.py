@@ -190,6 +190,12 @@ def test_so_is_a_pair_encoder_and_a_pickled_dense_layer(folder, cache):
         pretrained_encoder(folder, Encoder(model="mine"), 2, 0)
 
 
+def test_a_module_from_elsewhere_is_not_run(folder, cache):
+    (folder / "modules.json").write_text(json.dumps([{"name": "0", "path": "", "type": "own.Encoder"}]))
+    with pytest.raises(InputError, match="code of its own"):
+        vectors(folder, cache)
+
+
 def test_the_unused_pooler_may_be_missing(folder, cache):
     before = vectors(folder, cache)
     change_weights(

@@ -104,7 +104,7 @@ def test_or_the_model_is_refused(hub, tmp_path, name):
     with pytest.raises(InputError, match=f"{name} is damaged"):
         model_source(NAME, tmp_path)
     (hub.snapshot / name).unlink()
-    with pytest.raises(InputError, match="some files .* are not on this machine"):
+    with pytest.raises(InputError, match=r"some files .* are not on this machine"):
         model_source(NAME, tmp_path)
 
 

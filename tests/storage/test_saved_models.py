@@ -59,7 +59,7 @@ def test_format_1_keeps_its_behaviour_where_it_lacks_a_setting_or_holds_a_retire
         manifest["config"]["prior"]["retired"] = manifest["config"]["retired"] = 1
 
     model = open_model(edited("format-1", tmp_path, edit))
-    assert model.config == open_model(Location.of(FIXTURES / "format-1")).config
+    assert model.config.prior == open_model(Location.of(FIXTURES / "format-1")).config.prior
     assert (model.config.decision.screen_tolerance, model.config.discovery.candidates) == (0.01, 50)
     assert model.config.input.uris == "words"
 

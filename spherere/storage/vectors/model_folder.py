@@ -40,9 +40,12 @@ def module_paths(folder: Location) -> list[str]:
     if not (folder / MODULES).exists():
         return [""]
     try:
-        paths = [Path(module["path"]) for module in _read_json(folder / MODULES)]
+        modules = [(Path(module["path"]), str(module["type"])) for module in _read_json(folder / MODULES)]
     except (KeyError, TypeError):
-        paths = []
+        modules = []
+    if foreign := [kind for _, kind in modules if not kind.startswith("sentence_transformers.")]:
+        raise InputError(f"{folder / MODULES}: {foreign[0]} needs code of its own, which is never run.")
+    paths = [path for path, _ in modules]
     if not paths or any(path.is_absolute() or ".." in path.parts for path in paths):
         raise InputError(f"{folder / MODULES}: does not list modules that lie within the model's folder.")
     return [f"{path.as_posix()}/" if path.parts else "" for path in paths]

@@ -13,7 +13,7 @@ from spherere.storage.vectors.model_folder import MODULES, module_paths
 
 _NO_CODE: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 # Left to itself, transformers fetches kernels for CUDA from the hub.
-_WEIGHTS = {"use_safetensors": True, "use_kernels": False}
+_WEIGHTS: dict[str, Any] = {"use_safetensors": True, "use_kernels": False}
 
 
 def load_pretrained(folder: Path, name: str) -> tuple[Any, Any]:
@@ -71,6 +71,8 @@ def _loading(folder: Path, name: str) -> Iterator[None]:
         cause = " ".join(str(error).replace(str(folder), name).split())[:300]
         if "trust_remote_code" in str(error):
             raise InputError(f"{name}: needs code of its own, which is never run.") from None
+        if "Unrecognized processing class" in cause:
+            raise InputError(f"{name}: has no tokenizer, such as tokenizer.json.") from None
         if "ignore_mismatched_sizes" in cause:
             raise InputError(f"{name}: its weights are not of the sizes in its config.json.") from None
         raise InputError(
