@@ -23,7 +23,7 @@ from spherere.storage.pinning import held_open
 from spherere.storage.predictions import answer_fields, answer_table, side_by_side
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find, pack
-from spherere.storage.vectors import Source, model_sources, term_vectors
+from spherere.storage.vectors import Source, model_sources, vectors_by_source
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -125,7 +125,7 @@ class Model:
             new, terms = (np.flatnonzero(find(lexicon.arrays["keys"], keys) < 0), self.predictor.known_terms)
             if len(new):
                 cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))
-                raw = [term_vectors(source, unknown, cache, self.predictor.device) for source in self.sources]
+                raw = vectors_by_source(self.sources, unknown, cache, self.predictor.device)
                 terms += Shards((lexicon.describe(keys[new], raw),), (len(new),))
             yield Block(
                 terms,

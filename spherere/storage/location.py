@@ -281,17 +281,6 @@ class Location:
             self.copy_to(Location(str(path)))
         return path
 
-    def local_folder(self) -> Path:
-        """The folder on this machine's disk, downloaded once if it is remote."""
-        if self.is_local:
-            return Path(self.url)
-        versions = {name: filesystems.version_of(info) for name, info in self._below().items()}
-        folder = scratch_folder() / digest([self.url, versions])
-        for name in versions:
-            if not (folder / name).exists():
-                (self / name).copy_to(Location(str(folder / name)))
-        return folder
-
     def read_bytes(self) -> bytes:
         with self._resolved() as (filesystem, path):
             return bytes(filesystem.cat_file(path))

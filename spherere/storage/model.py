@@ -1,6 +1,5 @@
 """The model folder: safetensors files, and `model.json`, which names them and is written last."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -111,19 +110,11 @@ def _whole_config(saved: dict[str, Any]) -> Config:
     return config
 
 
-def _checksum(file: Location) -> str:
-    crc = 0
-    with file.open() as stream:
-        while chunk := stream.read(2**23):
-            crc = zlib.crc32(chunk, crc)
-    return f"{crc:08x}"
-
-
 def save_model(model: ModelFiles, folder: Location) -> list[str]:
     """Copy the parts into `folder`, and return the files' names, the manifest last."""
     parts = {}
     for name, file in model.parts.items():
-        checksum = _checksum(file)
+        checksum = file.checksum()
         parts[name] = {"file": f"{name}-{checksum}.safetensors", "bytes": file.size(), "crc32": checksum}
         file.copy_to(folder / f"{name}-{checksum}.safetensors")
     (folder / MANIFEST).write_json({
@@ -182,5 +173,5 @@ def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
         file = folder / part["file"]
         if "/" in part["file"] or not file.exists():
             raise InputError(f"{folder}: the model is damaged, {part['file']} is missing.")
-        if _checksum(file) != part["crc32"]:
+        if file.checksum() != part["crc32"]:
             raise InputError(f"{folder}: the model is damaged, {part['file']} is not as it was saved.")

@@ -15,7 +15,7 @@ from spherere.config import Input
 from spherere.storage.location import Location
 from spherere.storage.model import open_model
 from spherere.storage.pairs import read_table
-from spherere.storage.predictions import write_sheet
+from spherere.storage.predictions import read_parquet, write_sheet
 from spherere.thesaurus.review import write_review
 from tests.jobs.processes import started, user_environment, wait_for, wait_until_gone
 from tests.storage import stores
@@ -168,7 +168,10 @@ def test_a_whole_job_on_another_store(trained, world, tmp_path, store):
         path = os.pathsep.join(map(str, (tmp_path, ROOT)))
         done = run_command("run", *options, *world.options(), env=user_environment(PYTHONPATH=path))
         assert done.returncode == 0, done.stderr
-        assert answers((root / "out").local_folder()) == answers(trained)
+        (part,) = (root / "out/predictions").names()
+        assert read_parquet(root / "out/predictions" / part).drop_columns(["file", "line"]) == answers(
+            trained
+        )
         assert (
             spherere.Model.load(f"{url}/out").predict(world.test_rows)
             == answers(trained)["relation"].to_pylist()

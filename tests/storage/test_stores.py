@@ -80,7 +80,6 @@ def test_a_copy_is_whole_when_the_call_returns(root, monkeypatch):
     (root / "model/1_Pooling/config.json").copy_to(root / "copy")
     assert (root / "copy").read_bytes() == b"model/1_Pooling/config.json"
     assert root.versions() == {"copy": (root / "copy").version()}
-    assert ((root / "model").local_folder() / "1_Pooling/config.json").exists()
 
 
 def test_a_stamp_changes_under_the_same_size_and_time(root):

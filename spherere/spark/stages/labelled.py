@@ -22,7 +22,7 @@ from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts
-from spherere.storage.vectors import Source, term_vectors
+from spherere.storage.vectors import Source, vectors_by_source
 
 _SPACE_SHARDS = 16  # terms are in order of their hash, so the first shards are a uniform sample
 _EXAMPLES = 5
@@ -93,7 +93,7 @@ def raw_vectors(
     """This block's shard of a vocabulary: its keys, each source's vectors, and what is missing."""
     shard = slice(task.block * TERMS_PER_SHARD, (task.block + 1) * TERMS_PER_SHARD)
     texts = Texts(vocabulary)[shard]
-    vectors = [term_vectors(source, texts, task.cache, task.device) for source in sources]
+    vectors = vectors_by_source(sources, texts, task.cache, task.device)
     missing = np.flatnonzero(~np.any([source.any(axis=1) for source in vectors], axis=0))
     stats = {"missing": len(missing), "examples": [texts[row] for row in missing[:_EXAMPLES]]}
     return vocabulary["keys"][shard], vectors, stats
