@@ -23,8 +23,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && python3 -m venv /opt/venv \
     && useradd --uid 185 --create-home spark
-ENV PATH=/opt/venv/bin:/opt/spark/bin:$PATH SPARK_HOME=/opt/spark PYSPARK_PYTHON=/opt/venv/bin/python \
-    NUMBA_CACHE_DIR=/home/spark/.cache/numba
+ENV PATH=/opt/venv/bin:/opt/spark/bin:$PATH SPARK_HOME=/opt/spark PYSPARK_PYTHON=/opt/venv/bin/python
 RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" torch==2.13.0
 COPY --from=spark --chown=spark /opt/spark /opt/spark
 COPY --from=spark /opt/entrypoint.sh /opt/entrypoint.sh

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from spherere.errors import InputError, SphereREError
+from spherere.storage.cache import move_unwritable_caches
 
 if TYPE_CHECKING:
     from spherere.api import train
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["InputError", "Model", "SphereREError", "train"]
 _HOMES = {"train": "spherere.api", "Model": "spherere.model"}
+
+move_unwritable_caches()  # before Numba is imported, in the driver and in each executor
 
 
 def __getattr__(name: str) -> Any:
