@@ -18,4 +18,8 @@ fi
 version=$("$java" -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p')
 [ "${version:-0}" -ge 17 ] || lacks "Java 17 or later, for Spark" default-jre-headless
 command -v "${CXX:-c++}" >/dev/null || lacks "a C++ compiler, to build Horovod" build-essential
+if [ "$(uname -s)" = Darwin ] && ! pkg-config --exists 'libuv >= 1.26' 2>/dev/null; then
+    echo "Missing: pkg-config or libuv, to build Horovod. Run: brew install pkg-config libuv" >&2
+    missing=1
+fi
 exit $missing

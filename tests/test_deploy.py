@@ -28,7 +28,7 @@ def test_the_scheduled_application_calls_a_job_with_valid_options():
 def test_the_airflow_dag_passes_valid_options():
     module = ast.parse((ROOT / "deploy/airflow/spherere_predict.py").read_text())
     arguments = next(ast.literal_eval(node.value) for node in module.body if isinstance(node, ast.Assign))
-    assert build_parser().parse_args(["predict", *arguments]).model.startswith("s3://")
+    assert config_from(build_parser().parse_args(["predict", *arguments])).job.wait_seconds == 300
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +65,15 @@ def test_missing_prerequisites_are_named_with_how_to_get_them(tmp_path):
         "default-jre-headless",
         "build-essential",
     ]
+
+
+def test_on_macos_libuv_and_pkg_config_are_prerequisites(tmp_path):
+    for name, script in (("uname", "echo Darwin"), ("pkg-config", "exit 1")):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    mac = os.environ | {"PYTHON": sys.executable, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["sh", ROOT / "deploy/check-prerequisites.sh"], env=mac, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stderr.endswith("brew install pkg-config libuv\n")

@@ -9,6 +9,7 @@ ARGUMENTS = [
     "--model=s3://lexicon/trained/model",
     "--pairs=s3://lexicon/incoming",
     "--output=s3://lexicon/scored",
+    "--set=job.wait_seconds=300",  # YARN is slow to start executors
 ]
 
 # One run scores whatever is new, so missed nights need no catching up.

@@ -4,7 +4,8 @@ A term's parent is often not among its nearest terms, but is their parent. So th
 the term's own head words vote for themselves, their synonyms and their ancestors.
 """
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,20 +62,31 @@ def _last_word(term: str) -> str:
     return ["", *term.casefold().replace("-", " ").split()][-1]
 
 
+def _searcher(known: Array) -> Callable[[Array, int], tuple[Array, Array]]:
+    """Gives each vector's highest products with `known`, and their rows."""
+    # On macOS, FAISS and torch each bring an OpenMP library, and the two crash in one process.
+    if len(known) <= _EXACT_SEARCH_TERMS or sys.platform == "darwin":
+        from spherere.method.neighbours import nearest_rows  # loads torch
+
+        return lambda vectors, count: nearest_rows(vectors, known, np.full(len(vectors), -1), count)[:2]
+    try:
+        import faiss
+    except ImportError:
+        raise missing_extra(f"Discovery among over {_EXACT_SEARCH_TERMS:,} terms", "thesaurus") from None
+    index = faiss.index_factory(
+        known.shape[1], f"IVF{int(len(known) ** 0.5)},Flat", faiss.METRIC_INNER_PRODUCT
+    )
+    index.train(known)
+    index.add(known)
+    faiss.extract_index_ivf(index).nprobe = 16
+    return index.search
+
+
 class Proposer:
     def __init__(self, sheet: Sheet, vectors: Array) -> None:
-        try:
-            import faiss
-        except ImportError:
-            raise missing_extra("Discovery", "thesaurus") from None
         self.size = len(sheet.terms)
         self.nodes = np.unique(sheet.edges[:, :2])
-        kind = "Flat" if len(self.nodes) <= _EXACT_SEARCH_TERMS else f"IVF{int(len(self.nodes) ** 0.5)},Flat"
-        self.index = faiss.index_factory(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
-        self.index.train(indexed := unit(vectors[self.nodes]))
-        self.index.add(indexed)
-        if kind != "Flat":
-            faiss.extract_index_ivf(self.index).nprobe = 16
+        self.search = _searcher(unit(vectors[self.nodes]))
         self.by_text: dict[str, list[int]] = {}
         self.by_head: dict[str, list[int]] = {}
         self.by_last_word: dict[str, list[int]] = {}
@@ -113,7 +125,7 @@ class Proposer:
 
     def propose(self, terms: Sequence[str], vectors: Array, own_nodes: Array, count: int) -> Candidates:
         """`own_nodes` is each term's place in the sheet, or -1: no term is proposed to itself."""
-        cosines, places = self.index.search(unit(vectors), min(NEIGHBOURS, len(self.nodes)))
+        cosines, places = self.search(unit(vectors), min(NEIGHBOURS, len(self.nodes)))
         neighbours = self.nodes[places]
         weights = (
             np.exp(_SHARPNESS * (cosines.clip(-1, 1) - 1))
