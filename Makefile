@@ -20,7 +20,7 @@ lint: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml spherere/cli/horovod.py
 	@PYTHON=$(PYTHON) sh deploy/check-prerequisites.sh
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet '$(TORCH)'

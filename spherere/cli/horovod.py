@@ -1,92 +1,174 @@
 """`spherere build-horovod`.
 
-Horovod 0.28.1 is its last release. It builds against today's torch only as C++17 and with CMake
-below 4, and its wheel links libtorch, so the wheel is cached per torch version.
+Horovod 0.28.1 is its last release. It builds against today's torch only with CMake below 4 and a few
+edits to its source. The wheel is cached under a digest of all that shapes it.
 """
 
 import argparse
 import logging
 import os
+import platform
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
-from importlib.metadata import version
+import zipfile
+import zlib
 from pathlib import Path
 
-from spherere.errors import SphereREError
-from spherere.storage.cache import cache_folder
+import torch
 
-_REQUIREMENT = "horovod==0.28.1"
+from spherere.errors import InputError, SphereREError
+from spherere.storage.cache import cache_folder
+from spherere.storage.location import digest
+
+Edit = tuple[str, str, str]  # a file of Horovod's, a text in it, and what replaces that
+
+_RELEASE = "0.28.1"
 _BUILD_TOOLS = ["cmake<4", "setuptools", "wheel", "packaging", "cffi", "cloudpickle", "psutil", "pyyaml"]
+_EDITS: list[Edit] = [
+    # torch's headers need C++20, and Gloo links with that from C++17 on. nvcc is left as it is.
+    ("CMakeLists.txt", "set(CMAKE_CXX_STANDARD 14)", "set(CMAKE_CXX_STANDARD 17)"),
+    ("horovod/torch/CMakeLists.txt", "set(CMAKE_CXX_STANDARD 14)", "set(CMAKE_CXX_STANDARD 20)"),
+    # Horovod forgets the interface that it was given, and listens wherever the host's name resolves to.
+    (
+        "horovod/common/gloo/gloo_context.cc",
+        "assert(global_context.IsEnabled());",
+        "gloo_iface_ = global_context.gloo_iface_;",
+    ),
+    # Debugging symbols only slow the build.
+    ("CMakeLists.txt", '"-O2" "-O3" CMAKE_CXX_FLAGS', '"-O2 -g" "-O3" CMAKE_CXX_FLAGS'),
+]
+# Without NCCL, Horovod is given no GPU tensor, yet it would compile for any toolkit that it finds.
+_WITHOUT_CUDA: list[Edit] = [
+    ("CMakeLists.txt", "enable_language(CUDA)", ""),
+    (
+        "cmake/Modules/FindPytorch.cmake",
+        'string(TOUPPER "${Pytorch_CUDA}" Pytorch_CUDA)',
+        "unset(Pytorch_CUDA)",
+    ),
+]
+_SETTINGS = {
+    **{f"HOROVOD_WITH_{name}": "1" for name in ("PYTORCH", "GLOO")},
+    **{f"HOROVOD_WITHOUT_{name}": "1" for name in ("MPI", "TENSORFLOW", "MXNET", "NVTX")},
+    "HOROVOD_LOCAL_VERSION": "spherere",  # ranks tell by this that the edits were made
+    "HOROVOD_BUILD_ARCH_FLAGS": "-O3",  # in place of this processor's, which an executor may lack
+}
+_BUILD_VARIABLES = ("HOROVOD_", "CMAKE_", "CUDA_HOME", "CUDA_PATH", "CUDACXX", "CXX", "CPATH", "LDFLAGS")
 
 log = logging.getLogger(__name__)
 
 
 def build(options: argparse.Namespace) -> None:
-    tag = f"torch{version('torch')}-{sys.implementation.cache_tag}{'-nccl' if options.nccl else ''}"
-    wheels = cache_folder(None) / "horovod" / tag
-    if not any(wheels.glob("*.whl")):
-        _build_wheel(wheels, options.nccl)
-    wheel = str(next(wheels.glob("*.whl")))
+    if options.nccl and not torch.version.cuda:
+        raise InputError(f"--nccl needs a CUDA build of torch, and this is {torch.__version__}.")
+    folder = wheel_folder(options.nccl)
+    wheel = next(filter(_is_whole, folder.glob("*.whl")), None) or _build_wheel(folder, options.nccl)
     _pip("install", wheel)
-    _pip(
-        "install", "--force-reinstall", "--no-deps", wheel
-    )  # one built for another torch has the same version
+    _pip("install", "--force-reinstall", "--no-deps", wheel)  # one for another torch has the same version
     _call(
         [sys.executable, "-c", "import horovod.torch as hvd; assert hvd.gloo_built()"],
-        "Horovod does not load",
+        f"Horovod, built as {wheel}, does not load",
     )
-    log.info("Horovod is installed for %s", tag)
+    log.info("Horovod is installed for torch %s", torch.__version__)
 
 
-def _build_wheel(wheels: Path, nccl: bool) -> None:
-    compiler = os.environ.get("CXX", "c++")
-    for tool in (shlex.split(compiler)[0], "make"):
-        if not shutil.which(tool):
-            raise SphereREError(f"Building Horovod needs `{tool}`. Install it: apt install build-essential")
+def wheel_folder(nccl: bool) -> Path:
+    compilers = [_compiler(), [_nvcc()]] if nccl else [_compiler()]
+    shape = [
+        [_RELEASE, _edits(nccl), _settings(nccl)],
+        [torch.__version__, torch.version.git_version, torch.version.cuda, torch.compiled_with_cxx11_abi()],
+        [sysconfig.get_config_var("SOABI"), sysconfig.get_platform(), platform.libc_ver()],
+        [_call([*tool, "--version"], "No compiler") for tool in compilers if shutil.which(tool[0])],
+        sorted(item for item in os.environ.items() if item[0].startswith(_BUILD_VARIABLES)),
+    ]
+    return cache_folder(None) / "horovod" / f"torch{torch.__version__}-{digest(shape)}"
+
+
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
+def _nvcc() -> str:
+    if home := os.environ.get("HOROVOD_CUDA_HOME"):
+        return f"{home}/bin/nvcc"
+    return shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+
+
+def _edits(nccl: bool) -> list[Edit]:
+    return _EDITS if nccl else _EDITS + _WITHOUT_CUDA
+
+
+def _settings(nccl: bool) -> dict[str, str]:
+    return _SETTINGS | ({"HOROVOD_GPU_OPERATIONS": "NCCL"} if nccl else {})
+
+
+def _is_whole(wheel: Path) -> bool:
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            return archive.testzip() is None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
+        return False
+
+
+def missing_tools(nccl: bool) -> list[str]:
+    """What the build needs and this machine lacks, each with how to get it."""
+    mac = sys.platform == "darwin"
+    tools = "xcode-select --install" if mac else "apt install build-essential"
+    missing = [f"`{tool}` ({tools})" for tool in (_compiler()[0], "make") if not shutil.which(tool)]
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
-        raise SphereREError("Building Horovod needs Python's headers. Install them: apt install python3-dev")
+        missing.append("Python's headers (apt install python3-dev)")
+    if mac and not shutil.which("pkg-config"):
+        missing.append("pkg-config and libuv (brew install pkg-config libuv)")
+    elif mac and subprocess.run(["pkg-config", "--exists", "libuv >= 1.26"], check=False).returncode:
+        missing.append("libuv (brew install libuv)")
+    if nccl and not shutil.which(_nvcc()):
+        missing.append(f"`{_nvcc()}` (install CUDA's toolkit, and set HOROVOD_CUDA_HOME to its folder)")
+    return missing
+
+
+def _build_wheel(folder: Path, nccl: bool) -> Path:
+    if missing := missing_tools(nccl):
+        raise SphereREError(f"Building Horovod needs {'; '.join(missing)}.")
     log.info("Building Horovod, which takes a few minutes")
     _pip("install", *_BUILD_TOOLS)
-    with tempfile.TemporaryDirectory() as folder:
-        wrapper = Path(folder, "c++17")
-        wrapper.write_text(f'#!/bin/sh\nexec {compiler} "$@" -std=c++17\n')
-        wrapper.chmod(0o755)
-        settings = {
-            "CXX": str(wrapper),
-            "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
-            "MAKEFLAGS": f"-j{min(os.cpu_count() or 1, 8)}",
-            **{f"HOROVOD_WITH_{name}": "1" for name in ("PYTORCH", "GLOO")},
-            **{f"HOROVOD_WITHOUT_{name}": "1" for name in ("MPI", "TENSORFLOW", "MXNET")},
-            **({"HOROVOD_GPU_OPERATIONS": "NCCL"} if nccl else {}),
-        }
-        _pip(
-            "wheel",
-            "--no-deps",
-            "--no-build-isolation",
-            "--no-cache-dir",
-            "--wheel-dir",
-            str(wheels),
-            _REQUIREMENT,
-            settings=settings,
-        )
+    settings = _settings(nccl) | {
+        "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
+        "MAKEFLAGS": f"-j{min(os.cpu_count() or 1, 8)}",
+    }
+    alone = "--no-deps", "--no-build-isolation", "--no-cache-dir"
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, f"horovod-{_RELEASE}")
+        _pip("download", *alone, "--no-binary=horovod", f"--dest={scratch}", f"horovod=={_RELEASE}")
+        _call(["tar", "-xf", f"{source}.tar.gz", "-C", scratch], "Horovod's source is damaged")
+        for name, old, new in _edits(nccl):
+            (source / name).write_text((source / name).read_text("utf-8").replace(old, new), "utf-8")
+        _pip("wheel", *alone, f"--wheel-dir={scratch}", source, settings=settings)
+        wheel = next(Path(scratch).glob("*.whl"))
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.move(wheel, folder / wheel.name))
 
 
-def _pip(*arguments: str, settings: dict[str, str] | None = None) -> None:
-    _call([sys.executable, "-m", "pip", *arguments], f"pip {arguments[0]} failed", settings)
+def _pip(*arguments: str | Path, settings: dict[str, str] | None = None) -> None:
+    _call([sys.executable, "-m", "pip", *map(str, arguments)], f"pip {arguments[0]} failed", settings)
 
 
-def _call(command: list[str], failure: str, settings: dict[str, str] | None = None) -> None:
+def _call(command: list[str], failure: str, settings: dict[str, str] | None = None) -> str:
     done = subprocess.run(
         command,
         env=os.environ | (settings or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
+        errors="replace",
         check=False,
     )
     if done.returncode:
-        raise SphereREError(f"{failure}:\n" + "\n".join(done.stdout.splitlines()[-30:]))
+        # A compiler's first errors lie far above the traceback that pip ends with.
+        lines = done.stdout.splitlines()
+        errors = [line for line in lines[:-20] if re.search("error:|CMake Error|ld: ", line)]
+        raise SphereREError("\n".join([f"{failure}:", *errors[:10], *lines[-20:]]))
+    return done.stdout
