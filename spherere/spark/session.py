@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -115,7 +116,9 @@ def java_cause(error: Exception) -> str:
     """The line of a Spark failure that names its cause, without the stack traces around it."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
     if tracebacks := [at for at, line in enumerate(lines) if line.endswith("(most recent call last):")]:
-        return redact(lines[min(tracebacks[-1] + 1, len(lines) - 1)])
+        return redact(re.sub(r"^spherere\.errors\.\w+: ", "", lines[min(tracebacks[-1] + 1, len(lines) - 1)]))
+    # Of a barrier stage, Spark first says only that a task "finished unsuccessfully".
+    lines = [line for line in lines if not line.endswith("finished unsuccessfully.")] or lines
     return redact(lines[min(1, len(lines) - 1)].lstrip(": ")) if lines else type(error).__name__
 
 

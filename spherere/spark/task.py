@@ -17,6 +17,14 @@ def block_file(folder: Location, block: int, suffix: str = "safetensors") -> Loc
     return folder / f"{block:05}.{suffix}"
 
 
+def task_device(setting: str, local: bool) -> str:
+    """The device of the Spark task that calls this."""
+    context = TaskContext.get()
+    gpus = context.resources().get("gpu") if context else None
+    turn = context.partitionId() if context else 0
+    return choose_device(setting, gpus.addresses if gpus else [], local, turn)
+
+
 @dataclass
 class Task:
     """Holds nothing that changes a result, since none of it is in the stage's fingerprint."""
@@ -38,9 +46,7 @@ class Task:
 
     @property
     def device(self) -> str:
-        context = TaskContext.get()
-        assigned = context.resources().get("gpu") if context else None
-        return choose_device(self.job.device, assigned.addresses if assigned else [], self.local, self.block)
+        return task_device(self.job.device, self.local)
 
     def training(self) -> TrainingSession:
         """Ranks share one checkpoint; tasks that train on their own have one each."""

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 
 import torch
 from torch import Tensor
+from torch.distributed import Store  # type: ignore[attr-defined]
 
 PATIENCE_SECONDS = 600  # how long a rank waits for the others before it fails
+_PATIENCE = datetime.timedelta(seconds=PATIENCE_SECONDS)
 
 
 class Collective:
@@ -17,13 +19,17 @@ class Collective:
 
     rank = 0
     size = 1
+    nccl = False  # without it, GPU tensors are added up on the CPU
     bytes_sent = 0
 
     def add_up(self, tensor: Tensor) -> None:
         """Replace a tensor, in place, with its sum over the ranks."""
         if self.size > 1:
             self.bytes_sent += tensor.numel() * tensor.element_size()
-            self._all_reduce(tensor)
+            sent = tensor if self.nccl else tensor.cpu()
+            self._all_reduce(sent)
+            if sent is not tensor:
+                tensor.copy_(sent)
 
     def average(self, tensor: Tensor) -> None:
         if self.size > 1:
@@ -39,31 +45,32 @@ class _TorchGroup(Collective):
         torch.distributed.all_reduce(tensor)
 
 
-@contextmanager
-def torch_group(
-    hosts: Sequence[str], rank: int, port: int, interface: str, device: str, listener: socket.socket | None
-) -> Iterator[Collective]:
-    """Join through torch.distributed: NCCL for GPU tensors and Gloo for the rest.
+def suits_nccl(gpus: Sequence[str | None]) -> bool:
+    """NCCL refuses ranks that share a GPU."""
+    return None not in gpus and len(set(gpus)) == len(gpus)
 
-    Rank 0 brings a bound `listener`, since the store's own would listen on every interface.
-    """
-    os.environ["GLOO_SOCKET_IFNAME"] = interface
-    os.environ.setdefault("NCCL_SOCKET_IFNAME", interface)
-    patience = datetime.timedelta(seconds=PATIENCE_SECONDS)
-    store = torch.distributed.TCPStore(  # type: ignore[attr-defined]
-        hosts[0],
+
+def meeting_point(address: str, port: int, size: int, listener: socket.socket | None) -> Store:
+    """Rank 0 brings a bound `listener`, since the store's own would listen on every interface."""
+    return torch.distributed.TCPStore(  # type: ignore[attr-defined]
+        address,
         port,
-        len(hosts),
-        rank == 0,
-        patience,
+        size,
+        listener is not None,
+        _PATIENCE,
         master_listen_fd=listener.detach() if listener else None,
+        use_libuv=False,  # torch 2.6's libuv server takes no listener
     )
-    backend = "gloo" if device == "cpu" else "cpu:gloo,cuda:nccl"
+
+
+@contextmanager
+def torch_group(store: Store, size: int, rank: int, interface: str, nccl: bool) -> Iterator[Collective]:
+    os.environ["GLOO_SOCKET_IFNAME"] = interface
     torch.distributed.init_process_group(
-        backend, store=store, rank=rank, world_size=len(hosts), timeout=patience
+        "cpu:gloo,cuda:nccl" if nccl else "gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE
     )
     group = _TorchGroup()
-    group.rank, group.size = rank, len(hosts)
+    group.rank, group.size, group.nccl = rank, size, nccl
     try:
         yield group
     finally:

@@ -27,17 +27,10 @@ def finish(command, log, environment):
         assert process.wait(PATIENCE) == 0, log.read_text()
 
 
-@pytest.fixture(scope="module")
-def expected(spark, world, tmp_path_factory):
-    output = tmp_path_factory.mktemp("two")
-    world.run(output, workers=2)
-    return output
-
-
-def test_spark_submit_runs_the_same_job(expected, world, tmp_path):
+def test_spark_submit_runs_the_same_job(on_two_workers, world, tmp_path):
     options = ("--workers=2", *world.arguments(tmp_path / "out"))
     finish(submit("run", *options), tmp_path / "log", user_environment(SPARK_LOCAL_IP="127.0.0.1"))
-    assert predictions(tmp_path / "out") == predictions(expected)
+    assert predictions(tmp_path / "out") == predictions(on_two_workers)
     assert not re.search(r"\d\d/\d\d/\d\d .* INFO (?!SparkContext)", (tmp_path / "log").read_text())
 
 
@@ -96,7 +89,7 @@ def s3_answers(files, folder):
     return pq.read_table(f"lexicon/{folder}/predictions", filesystem=files).drop_columns(["file", "line"])
 
 
-def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, world, tmp_path):
+def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, on_two_workers, world, tmp_path):
     (script, master), (files, environment), log = cluster, s3, tmp_path / "log"
     places = ("--train=s3://lexicon/train.tsv", "--pairs=s3://lexicon/test.tsv", "--output=s3://lexicon/out")
     spark = *master, f"--conf=spark.pyspark.python={sys.executable}"
@@ -108,7 +101,7 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, wor
         descendants(script, "CoarseGrainedExecutorBackend")[0].kill()
         assert driver.wait(PATIENCE) == 0, log.read_text()
     assert "Lost executor" in log.read_text()
-    assert s3_answers(files, "out") == answers(expected)
+    assert s3_answers(files, "out") == answers(on_two_workers)
     assert SECRET not in log.read_text()
     assert not any(SECRET.encode() in files.cat_file(name) for name in files.find("lexicon/out"))
 
@@ -119,4 +112,4 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, expected, wor
         "predict", "--model=s3://lexicon/out/model", places[1], "--output=s3://lexicon/packed", spark=packed
     )
     finish([*command, "--set=job.wait_seconds=200"], log, environment)
-    assert s3_answers(files, "packed") == answers(expected)
+    assert s3_answers(files, "packed") == answers(on_two_workers)
