@@ -139,6 +139,9 @@ def _build_wheel(folder: Path, nccl: bool) -> Path:
         "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
         "MAKEFLAGS": f"-j{min(os.cpu_count() or 1, 8)}",
     }
+    if nccl and (home := os.environ.get("HOROVOD_CUDA_HOME")):
+        # Or torch, and a part of Horovod, would take the toolkit of any nvcc on the path.
+        settings |= {"CUDA_HOME": home, "PATH": f"{home}/bin{os.pathsep}{settings['PATH']}"}
     alone = "--no-deps", "--no-build-isolation", "--no-cache-dir"
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, f"horovod-{_RELEASE}")
@@ -167,8 +170,7 @@ def _call(command: list[str], failure: str, settings: dict[str, str] | None = No
         check=False,
     )
     if done.returncode:
-        # A compiler's first errors lie far above the traceback that pip ends with.
-        lines = done.stdout.splitlines()
-        errors = [line for line in lines[:-20] if re.search("error:|CMake Error|ld: ", line)]
-        raise SphereREError("\n".join([f"{failure}:", *errors[:10], *lines[-20:]]))
+        # The build's own errors lie far above the traceback that pip ends with.
+        errors = re.findall(r"^.*(?:(?:error:|ld: ).*|CMake Error.*(?:\n.*){3})", done.stdout, re.MULTILINE)
+        raise SphereREError("\n".join([f"{failure}:", *errors[:10], "...", *done.stdout.splitlines()[-12:]]))
     return done.stdout
