@@ -42,7 +42,10 @@ class Collective:
 
 class _TorchGroup(Collective):
     def _all_reduce(self, tensor: Tensor) -> None:
-        torch.distributed.all_reduce(tensor)
+        # Kept past the group's end. A Gloo thread that freed it would need Python's lock, which
+        # torch 2.6 holds while it waits for that thread to stop.
+        self._last_exchange = torch.distributed.all_reduce(tensor, async_op=True)
+        self._last_exchange.wait()
 
 
 def suits_nccl(gpus: Sequence[str | None]) -> bool:
