@@ -274,7 +274,7 @@ class Job(Section):
     wait_seconds: float = Field(default=30, gt=0)
     """How long to wait for a cluster's executors before giving up."""
     cache: str | None = None
-    """The local folder for computed and converted term vectors. Unset: ~/.cache/spherere."""
+    """The local folder for term vectors. Unset: ~/.cache/spherere, or a temporary one."""
 
 
 class Config(Section):

@@ -2,8 +2,6 @@
 
 import importlib.util
 import os
-import signal
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -47,10 +45,7 @@ def spark_runner(output: OutputFolder, config: Config, master: str | None) -> It
     from spherere.spark.session import spark_context
 
     with ExitStack() as stack:
-        on_interrupt = signal.getsignal(signal.SIGINT)
         context = None if is_remote() else stack.enter_context(spark_context(config, master, _JOBS))
-        if on_interrupt and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, on_interrupt)  # Spark's own handler calls Java, and fails in a call
         from spherere.spark.cluster import ConnectCluster, ContextCluster
         from spherere.spark.runner import Runner
 

@@ -46,9 +46,14 @@ def _checks(config: Config, folder: OutputFolder, master: str | None) -> Iterato
 
 def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterator[tuple[bool, str]]:
     from spherere.spark import doctor as stages
+    from spherere.spark.cluster import ContextCluster
     from spherere.spark.session import check_slots, java_version, task_slots
 
-    context, own = runner.context, stages.versions()
+    if not isinstance(runner.cluster, ContextCluster):
+        raise SphereREError(
+            "Spark Connect tells a client too little to check. Run this through spark-submit."
+        )
+    context, own = runner.cluster.context, stages.versions()
     yield True, f"Spark {context.version} on Java {java_version(context)}, master {context.master}"
     yield True, "driver: " + ", ".join(f"{name} {version}" for name, version in own.items())
     check_slots(context, config)

@@ -7,13 +7,15 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import SparkFiles, TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, is_remote
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
 from spherere.config import Config, Input
 from spherere.errors import InputError
 from spherere.model import Model
+from spherere.spark.session import is_local
+from spherere.spark.task import task_device
 from spherere.storage.given import save_table, saved_file
 from spherere.storage.location import Location, digest, scratch_folder
 from spherere.storage.model import ModelFiles
@@ -49,7 +51,8 @@ def transform(model: Model, frame: DataFrame, subject: str, object_: str, scratc
         for part in files.parts.values():
             frame.sparkSession.addArtifacts(part.url, file=True)
     columns = (frame.columns.index(subject), frame.columns.index(object_))
-    answer = partial(_answer_batches, files, not scratch, model.config, sources, columns)
+    local = not is_remote() and is_local(frame.sparkSession.sparkContext.master)
+    answer = partial(_answer_batches, files, not scratch, local, model.config, sources, columns)
     return _mapped(frame, answer, [*frame.schema, *from_arrow_schema(added)])
 
 
@@ -68,6 +71,7 @@ def _mapped(frame: DataFrame, function: Callable[[Batches], Batches], fields: li
 def _answer_batches(
     files: ModelFiles,
     sent_by_spark: bool,
+    local: bool,
     config: Config,
     sources: Sequence[Source] | None,
     columns: tuple[int, int],
@@ -80,7 +84,7 @@ def _answer_batches(
             files = replace(
                 files, parts={name: Location(SparkFiles.get(part.name)) for name, part in files.parts.items()}
             )
-        _loaded[key] = Model(files, config, sources)
+        _loaded[key] = Model(files, config, sources, task_device(config.job.device, local))
     for batch in batches:
         terms = [batch.column(at).cast(pa.string()).fill_null("") for at in columns]
         whole = pc.and_(*(pc.not_equal(pc.utf8_trim_whitespace(term), "") for term in terms))

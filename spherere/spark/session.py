@@ -4,14 +4,16 @@ import importlib
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
@@ -75,10 +77,15 @@ def spark_context(
     if is_local(master) or "PYSPARK_PYTHON" not in os.environ:
         os.environ["PYSPARK_PYTHON"] = conf.get("spark.pyspark.python") or sys.executable
     _refuse_dynamic_allocation(conf, config)
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         context = SparkContext(conf=conf)
     except Exception as error:  # py4j wraps whatever Java threw
         raise SphereREError(f"Spark did not start on {master}: {java_cause(error)}") from None
+    if on_interrupt and threading.current_thread() is threading.main_thread():
+        signal.signal(
+            signal.SIGINT, on_interrupt
+        )  # Spark's own handler calls Java, which fails within a call
     try:
         check_slots(context, config)
         yield context
@@ -103,9 +110,15 @@ def _launch_jvm(master: str | None) -> None:
     conf.set("spark.driver.defaultJavaOptions", f"{_JAVA_OPTIONS} -Dlog4j2.configurationFile={logging}")
     if is_local(master):
         os.environ.setdefault("SPARK_LOCAL_IP", LOOPBACK)
+    others = psutil.Process().children(recursive=True)
     with tempfile.TemporaryFile("w+") as noise:
         try:
             gateway = launch_gateway(conf, popen_kwargs={"stdout": noise, "stderr": noise})
+        except KeyboardInterrupt:  # a JVM that cannot report its port never ends
+            for process in {*psutil.Process().children(recursive=True)} - {*others}:
+                with suppress(psutil.Error):
+                    process.kill()
+            raise
         except PySparkRuntimeError:
             noise.seek(0)
             raise SphereREError(f"Java did not start; Spark needs 17 or later:\n{noise.read(1000)}") from None

@@ -8,8 +8,10 @@ from spherere.config import Job, SkipGram, Training
 from spherere.evaluation.retrieval import average_precision
 from spherere.method.inputs import Inputs
 from spherere.method.network import as_weights, log_probabilities
+from spherere.spark.cluster import ContextCluster
 from spherere.spark.runner import Runner
 from spherere.storage.location import Location
+from spherere.storage.output import OutputFolder
 from spherere.training.network import Examples, train_network
 from spherere.training.session import checksum
 from spherere.training.skipgram import train_skipgram
@@ -51,7 +53,7 @@ def learn_both(task, exchange):
 
 
 def ranks(spark, folder, workers, collective="horovod", exchange=True):
-    runner = Runner(spark, Location.of(folder), Job(collective=collective))
+    runner = Runner(ContextCluster(spark), OutputFolder(Location.of(folder)), Job(collective=collective))
     return runner.train(learn_both, workers, exchange=exchange).stats
 
 
