@@ -15,7 +15,7 @@ from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.location import Location
 from spherere.storage.pairs import list_files
-from spherere.storage.predictions import tsv_chunks
+from spherere.storage.predictions import write_tsv
 from spherere.storage.terms import normalise
 from tests.storage.pair_files import HEADER, delimited, parquet, rows_of, save, tsv, workbook
 
@@ -81,9 +81,10 @@ def test_any_csv_reads_back(saved, rows, delimiter):
 
 
 @given(TABLE)
-def test_the_tsv_that_jobs_write_reads_back(saved, rows):
-    written = b"".join(tsv_chunks([pa.table(list(zip(*rows, strict=True)), HEADER)]))
-    assert rows_of(saved(written, "any.tsv")) == rows
+def test_the_tsv_that_jobs_write_reads_back(saved, tmp_path_factory, rows):
+    file = Location.of(tmp_path_factory.getbasetemp() / "written.tsv")
+    write_tsv([pa.table(list(zip(*rows, strict=True)), HEADER)], file)
+    assert rows_of(saved(file.read_bytes(), "any.tsv")) == rows
 
 
 @given(st.binary(max_size=200), st.sampled_from([b"", b"PAR1", b"PK\x03\x04", b'{"a', b"a\tb\tc\n"]))
