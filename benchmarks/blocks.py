@@ -11,13 +11,14 @@ import pyarrow.parquet as pq
 
 from spherere import pipeline
 from spherere.cli.common import format_table
-from spherere.config import Config, Input
+from spherere.config import Config
 from spherere.evaluation.retrieval import average_precision
 from spherere.settings import load_config
 from spherere.spark.session import spark_context
 from spherere.storage.location import Location
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import column_vectors, write_tsv
+from spherere.storage.settings import Input
 
 
 def own_block_share(folder: Path) -> float:

@@ -1,6 +1,6 @@
 """The benchmarks' large inputs: pairs from WordNet, and vector files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +11,16 @@ import pyarrow.parquet as pq
 
 from examples.wordnet import read_synsets, relations_of
 from spherere.method.arrays import Array
+from spherere.terms.sources import Source, vectors_by_source
 
 FILE_PAIRS = 100_000
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSION = 300
+
+
+def term_vectors(source: Source, terms: Sequence[str], folder: Path) -> Array:
+    (vectors,) = vectors_by_source([source], terms, folder)
+    return vectors
 
 
 @cache
@@ -61,31 +67,33 @@ def write_collection(folder: Path, labelled: int, files: int) -> None:
     pq.write_table(among_switched(table.slice(0, taught), labelled, rng), folder / "train.parquet")
 
 
-def write_vectors(file: Path, count: int, chunks: Iterable[tuple[list[str], Array]]) -> None:
+def write_vectors(
+    file: Path, count: int, chunks: Iterable[tuple[list[str], Array]], dimension: int = DIMENSION
+) -> None:
     """A .vec file with four decimals, as fastText publishes them."""
     numerals = pa.array([f"{number / 10_000:.4f}" for number in range(-10_000, 10_001)])
     draft = file.with_suffix(".draft")
     draft.parent.mkdir(parents=True, exist_ok=True)
     with draft.open("w", encoding="utf-8") as stream:
-        stream.write(f"{count} {DIMENSION}\n")
+        stream.write(f"{count} {dimension}\n")
         for words, vectors in chunks:
             cells = numerals.take((vectors.clip(-1, 1) * 10_000 + 10_000).astype(np.int32).ravel())
-            rows = pc.binary_join(pa.ListArray.from_arrays(np.arange(len(words) + 1) * DIMENSION, cells), " ")
+            rows = pc.binary_join(pa.ListArray.from_arrays(np.arange(len(words) + 1) * dimension, cells), " ")
             stream.writelines(f"{word} {row}\n" for word, row in zip(words, rows.to_pylist(), strict=True))
     draft.rename(file)
 
 
-def made_up_vectors(folder: Path, count: int, kinds: int = 1000) -> Path:
+def made_up_vectors(folder: Path, count: int, kinds: int = 1000, dimension: int = DIMENSION) -> Path:
     """Words w0, w1, ..., which cluster by their number modulo `kinds`."""
-    file, rng = folder / f"made-up-{count}.vec", np.random.default_rng(0)
+    file, rng = folder / f"made-up-{count}x{dimension}.vec", np.random.default_rng(0)
     if not file.exists():
-        centres = rng.standard_normal((kinds, DIMENSION), np.float32)
+        centres = rng.standard_normal((kinds, dimension), np.float32)
         chunks = (
             (
                 [f"w{row}" for row in rows],
-                0.05 * (centres[rows % kinds] + rng.standard_normal((len(rows), DIMENSION), np.float32)),
+                0.05 * (centres[rows % kinds] + rng.standard_normal((len(rows), dimension), np.float32)),
             )
             for rows in np.array_split(np.arange(count), -(-count // 20_000))
         )
-        write_vectors(file, count, chunks)
+        write_vectors(file, count, chunks, dimension)
     return file

@@ -32,13 +32,13 @@ def watched(name: str, output: Path, *arguments: object) -> None:
     )
     stages = [
         (
-            stage,
+            spent["title"],
             f"{spent['seconds']:.1f}" + " (reused)" * spent.get("reused", False),
             spent["peak_memory_mb"],
             spent["bytes_written"] // 10**6,
             spent["bytes_exchanged"] // 10**6,
         )
-        for stage, spent in metrics["stages"].items()
+        for spent in metrics["stages"].values()
     ]
     print(
         format_table([("stage", "seconds", "worker MB", "written MB", "exchanged MB"), *stages]), flush=True

@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks.finished_run import finished_run
 from spherere.cli.common import format_table
+from spherere.components.sphere.predictor import draw_walks, walk_starts
+from spherere.components.sphere.skipgram import train_skipgram
 from spherere.evaluation.retrieval import chance_precision
-from spherere.inference.placement import draw_walks, walk_starts
 from spherere.method.anchors import Anchors, FoldIn, choose_anchors
 from spherere.method.walks import candidate_boost
 from spherere.training.session import TrainingSession
-from spherere.training.skipgram import train_skipgram
 
 
 def main(folder: str) -> None:
@@ -27,7 +27,7 @@ def main(folder: str) -> None:
         pairs.probabilities.argmax(axis=1),
     )
     chosen = choose_anchors(relations, pairs.labelled, visits, config.placement.anchors)
-    subjects = sample["subject_vectors"][sample["subjects"][chosen]]
+    subjects = sample.subject_vectors[sample.subjects[chosen]]
     rows: list[list[object]] = [["walks", "skip-gram vectors", "folded in"]]
     for name, steps in (
         ("as drawn", walks),
@@ -35,14 +35,14 @@ def main(folder: str) -> None:
     ):
         learnt = train_skipgram(steps, visits, config.skipgram, 0, TrainingSession())
         anchors = Anchors(
-            sample["keys"][chosen],
+            sample.keys[chosen],
             relations[chosen],
             subjects,
             learnt.vectors[chosen],
             learnt.contexts[chosen],
         )
         folded = FoldIn(anchors, run.projections)(
-            sample["subject_vectors"], sample["subjects"], pairs.probabilities, sample["keys"]
+            sample.subject_vectors, sample.subjects, pairs.probabilities, sample.keys
         )
         rows.append([name, run.retrieval(learnt.vectors), run.retrieval(folded)])
     print(f"AP@10 of {len(run.gold):,} test pairs; chance is {chance_precision(run.gold):.3f}")

@@ -3,23 +3,31 @@
 import json
 from pathlib import Path
 
-from spherere.config import Config, Section, flat_settings
+from spherere.config import Config, flat_settings
+from spherere.section import Section
 from spherere.settings import load_config
 
 PAGE = Path(__file__).with_name("configuration.md")
-START = "## Every setting\n"
+START = "## The settings that matter most\n"
+MAIN = (
+    "terms.vectors", "unrelated", "decision.min_confidence", "decision.unrelated_share", "encoder.model",
+    "workers", "seed", "input.columns", "input.strip_suffix", "relations", "job.device", "job.cache",
+)  # fmt: skip
+HEADER = "| Setting | `default` | `paper` | Meaning |\n| --- | --- | --- | --- |"
 
 
 def page() -> str:
     default, paper = (flat_settings(load_config(preset)) for preset in ("default", "paper"))
-    rows = ["| Setting | `default` | `paper` | Meaning |", "| --- | --- | --- | --- |"]
+    rows = {}
     for key, value in default.items():
         section, _, name = key.rpartition(".")
         owner: Section = getattr(Config(), section) if section else Config()
         meaning = str(type(owner).model_fields[name].description).replace("|", r"\|")
         shown = ["" if each is None else f"`{json.dumps(each)}`" for each in (value, paper[key])]
-        rows.append(f"| `{key}` | {shown[0]} | {shown[1] * (paper[key] != value)} | {meaning} |")
-    return PAGE.read_text("utf-8").partition(START)[0] + START + "\n" + "\n".join(rows) + "\n"
+        rows[key] = f"| `{key}` | {shown[0]} | {shown[1] * (paper[key] != value)} | {meaning} |"
+    main = [rows.pop(key) for key in MAIN]
+    lines = [START, HEADER, *main, "\n## The other settings\n", HEADER, *rows.values(), ""]
+    return PAGE.read_text("utf-8").partition(START)[0] + "\n".join(lines)
 
 
 if __name__ == "__main__":

@@ -3,31 +3,32 @@
 import importlib.util
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from spherere.config import Config
 from spherere.errors import InputError
+from spherere.inference.files import ModelFiles
+from spherere.inference.pinning import copied_to
+from spherere.stages.fingerprint import code_version
+from spherere.storage.cache import cache_folder
 from spherere.storage.labelled import find_labels, require_two_classes
 from spherere.storage.location import Location, digest
-from spherere.storage.model import MANIFEST, ModelFiles
-from spherere.storage.output import DISCOVERY_FILES, SUMMARY_FILES, OutputFolder
+from spherere.storage.output import DISCOVERY_FILES, MODEL_MANIFEST, SUMMARY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile, check_head, list_files
 from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
 from spherere.storage.pairs.term_lists import check_term_list
-from spherere.storage.pinning import copied_to
 from spherere.storage.predictions import export_tsv
 from spherere.storage.targets import checked_target
-from spherere.storage.vectors import resolve_sources
-from spherere.versions import code_version
+from spherere.terms.sources import Source, resolve_source
+from spherere.terms.sources.encoder_source import EncoderSource
 
 if TYPE_CHECKING:
-    from spherere.spark.runner import Runner
+    from spherere.stages.runner import Runner
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
-_JOBS = "spherere.spark.jobs"
 
 
 def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder) -> list[PairFile]:
@@ -40,17 +41,20 @@ def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder
 
 @contextmanager
 def spark_runner(output: OutputFolder, config: Config, master: str | None) -> Iterator["Runner"]:
-    from pyspark.sql import SparkSession, is_remote
+    from spherere.spark.session import running_spark
 
-    from spherere.spark.session import spark_context
+    with running_spark(config, master, preload="spherere.spark.jobs") as spark:
+        from spherere.spark.cluster import cluster_of
+        from spherere.stages.runner import Runner
 
-    with ExitStack() as stack:
-        context = None if is_remote() else stack.enter_context(spark_context(config, master, _JOBS))
-        from spherere.spark.cluster import ConnectCluster, ContextCluster
-        from spherere.spark.runner import Runner
+        yield Runner(cluster_of(spark), output, config.job)
 
-        cluster = ContextCluster(context) if context else ConnectCluster(SparkSession.builder.getOrCreate())
-        yield Runner(cluster, output, config.job)
+
+def find_sources(config: Config) -> tuple[list[Source], Source | None]:
+    """The term vectors' sources, and the pair encoder's, which is a bare one and needs no modules."""
+    cache, encoder = cache_folder(config.job.cache), config.encoder.model
+    sources = [resolve_source(name, config.terms, cache) for name in config.terms.vectors]
+    return sources, EncoderSource.named(encoder, cache, "mean") if encoder else None
 
 
 def _check_heads(
@@ -67,7 +71,7 @@ def _check_heads(
 def check_training(files: Sequence[PairFile], config: Config) -> None:
     if _check_heads(files, config, labelled=True) < HEAD_PAIRS and len(files) <= _HEADS_CHECKED:
         table = read_files(files, config.input, labelled=True)  # the head is all there is
-        require_two_classes(table, find_labels(table, config.unrelated, config.input))
+        require_two_classes(table, find_labels(table, config.unrelated))
 
 
 def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
@@ -105,19 +109,18 @@ def run(
     inputs = _locations([*train_files, *validation_files, *pair_files], config)
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     check_collective(config)
-    sources, encoder = resolve_sources(config)
+    sources, encoder = find_sources(config)
     config = config.model_copy(
         update={
             "terms": config.terms.model_copy(update={"vectors": tuple(source.name for source in sources)})
         }
     )
-    with folder.in_use([*SUMMARY_FILES, f"model/{MANIFEST}"], "run", inputs):
+    with folder.in_use([*SUMMARY_FILES, f"model/{MODEL_MANIFEST}"], "run", inputs):
         with spark_runner(folder, config, master) as runner:
             from spherere.spark import jobs
 
             metrics = jobs.run(
                 runner,
-                folder,
                 config,
                 jobs.RunInputs(train_files, validation_files, pair_files, sources, encoder),
             )
@@ -146,7 +149,9 @@ def predict(
         "job": "predict",
         "model": str(model.folder),
         "vectors": write_vectors,
-        "settings": digest([code_version(), model.identity, config.input.model_dump(), write_vectors]),
+        "settings": digest(
+            [code_version("spherere.spark.jobs"), model.identity, config.input.model_dump(), write_vectors]
+        ),
     }
     with folder.in_use(SUMMARY_FILES, "predict", inputs):
         model = _own_copy(model, folder)
@@ -157,7 +162,7 @@ def predict(
         with spark_runner(folder, config, master) as runner:
             from spherere.spark import jobs
 
-            metrics = jobs.predict(runner, folder, config, model, files, record, kept)
+            metrics = jobs.predict(runner, config, model, files, record, kept)
         if target:
             export_tsv(folder, target)
     return metrics
@@ -185,7 +190,7 @@ def discover(
         with spark_runner(folder, config, master) as runner:
             from spherere.spark.discover import discover as job
 
-            return job(runner, folder, config, model, files)
+            return job(runner, config, model, files)
 
 
 def check_collective(config: Config) -> None:

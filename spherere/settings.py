@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import resources
 from typing import Any
 
@@ -11,6 +12,18 @@ from pydantic import BaseModel, ValidationError
 from spherere.config import PRESETS, Config, flat_settings
 from spherere.errors import InputError
 from spherere.storage.location import Location, redact
+
+# Constants now. A config.yaml among results of format 1 holds them, at a preset's value.
+_RETIRED = {
+    "prior.layers": (2,), "prior.batch": (512, 256), "prior.weight_decay": (0.5, 0.01),
+    "prior.dropout": (0.35,), "prior.term_dropout": (0.4, 0), "prior.projection_scale": (0.55, 0.3),
+    "prior.small_below": (8000, 0), "prior.gap_scale": (0.3,), "prior.seen_scale": (0.3,),
+    "prior.seen_components": (64,), "prior.hide_terms": (0.3,), "classifier.layers": (1,),
+    "classifier.batch": (512, 256), "classifier.weight_decay": (0.5,),
+    "classifier.dropout": (0.35, 0.4), "classifier.term_dropout": (0.4, 0.15),
+    "classifier.projection_scale": (0.0, 0.4), "encoder.frozen": (0.1,), "encoder.dropout": (0.1,),
+    "encoder.smoothing": (0.05,),
+}  # fmt: skip
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -40,7 +53,7 @@ def load_config(
     from_file = _read_file(Location.of(file)) if file else {}
     named = from_file.pop("preset", "default")
     values = base.model_dump() if base else _read_preset(preset or named)
-    values = _merged(values, from_file)
+    values = _merged(values, _without_retired(from_file))
     for key, value in (settings or {}).items():
         values = _merged(values, {key: value})
     try:
@@ -82,6 +95,15 @@ def _read_file(location: Location) -> dict[str, Any]:
     return values
 
 
+def _without_retired(values: dict[str, Any]) -> dict[str, Any]:
+    for key, released in _RETIRED.items():
+        section, name = key.split(".")
+        with suppress(KeyError, TypeError, ValueError):
+            if float(values[section][name]) in released:
+                del values[section][name]
+    return values
+
+
 def _read_preset(name: str) -> dict[str, Any]:
     if name not in PRESETS:
         raise InputError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
@@ -104,6 +126,8 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
 
 def _describe(error: Any) -> str:
     key = ".".join(str(part) for part in error["loc"] if not isinstance(part, int))
+    if key in _RETIRED:
+        return f"{key} is no longer a setting. Leave it out."
     if error["type"] == "extra_forbidden":
         close = difflib.get_close_matches(key, flat_settings(Config()), n=1)
         return f"Unknown setting {key}." + (f" Did you mean {close[0]}?" if close else "")

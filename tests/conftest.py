@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -42,8 +43,11 @@ def trained(spark, world):
 
 
 @pytest.fixture
-def command(capsys):
+def command(capsys, monkeypatch):
     """Runs a command in this process, and returns what it printed."""
+    log = logging.getLogger("spherere")
+    for name in ("handlers", "propagate"):  # which a command sets for its own stderr
+        monkeypatch.setattr(log, name, getattr(log, name))
 
     def run(*arguments, code=0):
         capsys.readouterr()

@@ -8,8 +8,8 @@ import torch
 from pyspark import TaskContext
 
 from spherere import InputError, Model
-from spherere.inference.device import choose_device
-from spherere.spark.task import task_device
+from spherere.spark.cluster import assigned_gpus
+from spherere.stages.device import choose_device
 from spherere.training.collective import suits_nccl
 from tests.jobs.processes import user_environment
 from tests.simulated_cuda import simulated_cuda
@@ -75,7 +75,7 @@ def test_a_task_takes_the_gpu_that_spark_assigns(monkeypatch, visible, address, 
     monkeypatch.setattr(TaskContext, "get", lambda: context)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     with simulated_cuda(gpus=2):
-        assert task_device("auto", local=False) == device
+        assert choose_device("auto", list(assigned_gpus()), False, 0) == device
 
 
 def test_an_address_that_is_no_gpu_here_is_refused():
@@ -108,7 +108,14 @@ def test_the_pipeline_runs_on_two_ranks_that_share_a_gpu(world, tmp_path):
     done = spherere("run", *places, *options, "--workers=2", env=environment)
     assert done.returncode == 0, done.stderr
     users = {name.rpartition(".")[2] for name in log.read_text().split()}
-    assert users >= {"term_vectors", "train_prior", "train_skipgram", "fine_tune", "load_encoder", "answer"}
+    assert users >= {
+        "vectors_by_source",
+        "train_prior",
+        "train_skipgram",
+        "fine_tune",
+        "load_encoder",
+        "answer",
+    }
     assert metrics(output)["scores"]["f1"] > 0.85
     assert all(one["checksum"] == two["checksum"] for one, two in metrics(output)["fit"]["ranks"].values())
 

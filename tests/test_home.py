@@ -42,8 +42,8 @@ def test_a_read_only_installation_compiles_and_caches(homeless, world, tmp_path)
 import numpy as np
 from spherere.method.neighbours import count_above
 from spherere.settings import load_config
-from spherere.storage.vectors import resolve_sources
-resolve_sources(load_config(settings={{"terms.vectors": {str(world.vectors)!r}}}))
+from spherere.pipeline import find_sources
+find_sources(load_config(settings={{"terms.vectors": {str(world.vectors)!r}}}))
 print(count_above(np.array([[3.0, 2, 1]]), np.array([0]), np.array([1.5])).item())
 """
     assert python(code, homeless, tmp_path) == 2

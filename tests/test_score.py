@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -7,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
 from spherere.evaluation.retrieval import average_precision
-from spherere.evaluation.scores import confusion_matrix, score_confusion
-from tests.world import write_rows
+from spherere.method.scores import confusion_matrix, score_confusion
+from tests.world import spherere, write_rows
 
 NAMES = ["ANT", "HYPER", "RANDOM", "SYN"]
 GOLD = [("null", "nan", "SYN"), ("78", "none", "RANDOM"), ("hot", "cold", "ANT"), ("a", "b", "RANDOM")]
@@ -77,3 +78,8 @@ def test_an_unknown_label_cannot_be_ignored(score):
 def test_average_precision_counts_other_pairs_only():
     vectors = np.array([[1, 0], [1, 0.1], [1, 0.3], [0, 1]])
     assert average_precision(vectors, np.array([0, 0, 1, 1]), (1, 2)) == {"ap@1": 0.75, "ap@2": 0.375}
+
+
+def test_labels_are_printed_under_an_ascii_locale(tmp_path):
+    gold = write_rows(tmp_path / "gold.tsv", [("dog", "animal", "hyperonyme"), ("hot", "cold", "opposé")])
+    assert "opposé" in spherere("score", gold, gold, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout

@@ -1,4 +1,7 @@
+import json
+
 import pytest
+import yaml
 
 from spherere.config import Config
 from spherere.errors import InputError
@@ -73,3 +76,13 @@ def test_wrong_settings_are_named(tmp_path, text, message):
 @pytest.mark.parametrize("file", sorted((ROOT / "conf").glob("*.yaml")), ids=lambda file: file.name)
 def test_the_example_configs_load(file):
     assert load_config(file=str(file)) != Config()
+
+
+def test_a_released_runs_config_reads_back_unless_it_changed_a_retired_setting(tmp_path):
+    released = json.loads((ROOT / "tests/fixtures/format-1-encoder/model/model.json").read_text())["config"]
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(released))
+    assert load_config(file=str(tmp_path / "config.yaml")).prior.hidden == 8
+    released["prior"]["dropout"] = 0.2
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(released))
+    with pytest.raises(InputError, match=r"prior\.dropout is no longer a setting"):
+        load_config(file=str(tmp_path / "config.yaml"))

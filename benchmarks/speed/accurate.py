@@ -14,10 +14,10 @@ import spherere
 from benchmarks import measure
 from benchmarks.inputs import SMALL_MODEL, among_switched, related_pairs
 from benchmarks.speed.bench import Bench, Row
-from spherere.config import Encoder
+from spherere.components.encoder import Encoder
 from spherere.method.precision import has_bfloat16
 from spherere.storage.cache import cache_folder
-from spherere.storage.vectors.source import model_source
+from spherere.terms.sources.encoder_source import EncoderSource
 
 _LABELLED, _STEPS = 100_000, 200
 _TIMED_SAMPLE, _RELATED_SAMPLE, _UNRELATED_SAMPLE = 2000, 1000, 2000
@@ -32,7 +32,7 @@ def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
     import transformers
 
     transformers.logging.set_verbosity_error()
-    folder = model_source(
+    folder = EncoderSource.named(
         spherere.Model.load(model).config.encoder.model, cache_folder(None), "mean"
     ).folder.url
     dtype = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32

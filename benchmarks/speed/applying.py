@@ -9,14 +9,13 @@ import pandas as pd
 
 import spherere
 from benchmarks import measure
-from benchmarks.inputs import FILE_PAIRS, SMALL_MODEL
+from benchmarks.inputs import FILE_PAIRS, SMALL_MODEL, term_vectors
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
 from spherere.method.arrays import Array, unit
 from spherere.storage.cache import cache_folder
 from spherere.storage.terms import normalise
-from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import model_source
+from spherere.terms.sources.encoder_source import EncoderSource
 
 
 def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[float, None]:
@@ -29,7 +28,9 @@ def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[f
     )
     del sides
     raw = term_vectors(
-        model_source(SMALL_MODEL, cache_folder(None), "mean"), list(map(normalise, terms)), cache_folder(None)
+        EncoderSource.named(SMALL_MODEL, cache_folder(None), "mean"),
+        list(map(normalise, terms)),
+        cache_folder(None),
     )
     projections = spherere.Model.load(model).predictor.frame.projections
     vectors, wide = unit(raw[:, : projections.shape[1]]), np.hstack(list(projections))

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import measure
-from benchmarks.inputs import DIMENSION, SMALL_MODEL, write_collection, write_vectors
+from benchmarks.inputs import DIMENSION, SMALL_MODEL, term_vectors, write_collection, write_vectors
 from benchmarks.measure import Cost
-from spherere.config import Input
 from spherere.method.arrays import unit
 from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import write_tsv
+from spherere.storage.settings import Input
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import model_source
+from spherere.terms.sources.encoder_source import EncoderSource
 
 
 @dataclass
@@ -57,7 +56,7 @@ class Bench:
             every = read_table([f"{self.data}/{name}/*.tsv"], Input(), labelled=False)
             terms = encode_terms(every["subject"], every["object"])[0].to_pylist()
             raw = term_vectors(
-                model_source(SMALL_MODEL, cache_folder(None), "mean"), terms, cache_folder(None)
+                EncoderSource.named(SMALL_MODEL, cache_folder(None), "mean"), terms, cache_folder(None)
             )[:, :DIMENSION]
             write_vectors(vectors, len(terms), [([term.replace(" ", "_") for term in terms], unit(raw))])
         return train, pairs, vectors

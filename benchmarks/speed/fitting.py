@@ -13,11 +13,12 @@ from benchmarks import measure
 from benchmarks.measure import Cost
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
-from spherere.config import Config, SkipGram, Training, Walks
-from spherere.inference.placement import draw_walks
+from spherere.components.sphere import SkipGram, Walks
+from spherere.components.sphere.predictor import draw_walks
+from spherere.config import Config
 from spherere.method.arrays import Array, one_hot
-from spherere.method.inputs import Inputs
-from spherere.method.network import as_weights, log_probabilities
+from spherere.method.inputs import Ends, Inputs
+from spherere.method.network import Recipe, TermReading, as_weights, log_probabilities
 from spherere.method.walks import candidate_boost
 from spherere.method.weights import pair_set
 from spherere.spark.session import spark_context
@@ -47,15 +48,16 @@ def _our_classifier(train: Path, vectors: Path, goal: float) -> tuple[float, flo
     """The time of the shortest training, of ever longer ones, that scores as well."""
     data = peers.materialise(train, train.with_name("val.tsv"), vectors)
     none = np.zeros((len(data.subjects), 0), np.float32)
-    examples = Examples(*data[:4], lambda rows: (none[rows], None))
-    checked = Inputs(*data[:3], none).take(slice(data.taught, None))
+    ends, terms = Ends(data.vectors, data.subjects, data.objects), TermReading(data.projections, 0.55)
+    examples = Examples(len(data.projections), data.relations, lambda rows: (none[rows], None), ends)
+    checked = Inputs(none, ends).take(slice(data.taught, None))
     for epochs in (1, 2, 3, 4, 6, 8, 12, 16, 24):
-        settings = Training(
-            hidden=300, epochs=epochs, min_steps=1, batch=512, rate=0.01, dropout=0.1, term_dropout=0.1
+        settings = Recipe(
+            hidden=300, epochs=epochs, min_steps=1, max_steps=4000, rate=0.01, dropout=0.1, term_dropout=0.1
         )
         seconds, (weights, _) = measure.timed(
             lambda settings=settings: train_network(
-                examples, np.arange(data.taught), data.projections, settings, 0, TrainingSession()
+                examples, np.arange(data.taught), settings, 0, TrainingSession(), terms
             ),
             2 if epochs == 1 else 1,  # the first call loads the kernels
         )

@@ -10,13 +10,13 @@ from benchmarks import measure
 from benchmarks.finished_run import FinishedRun, finished_run
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
-from spherere.config import SkipGram, Walks
-from spherere.inference.placement import draw_walks
+from spherere.components.sphere import SkipGram, Walks
+from spherere.components.sphere.predictor import draw_walks
+from spherere.components.sphere.skipgram import train_skipgram
 from spherere.method.arrays import Array
 from spherere.method.walks import candidate_boost
 from spherere.method.weights import PairSet
 from spherere.training.session import TrainingSession
-from spherere.training.skipgram import train_skipgram
 
 MINIBATCH, LENGTH = Walks().minibatch, Walks().length
 _PEER_WALKS = 2000

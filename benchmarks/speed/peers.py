@@ -9,15 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks import measure
-from spherere.config import Input, SkipGram, Terms
+from benchmarks.inputs import term_vectors
+from spherere.components.sphere import SkipGram
 from spherere.method.arrays import Array, unit
 from spherere.method.projection import moments, projection_features, solve_projection
-from spherere.spark.session import LOOPBACK, local_cores
+from spherere.spark.session import LOOPBACK
+from spherere.stages.cores import local_cores
 from spherere.storage.cache import cache_folder
 from spherere.storage.pairs import read_table
+from spherere.storage.settings import Input
 from spherere.storage.terms import encode_terms
-from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import resolve_source
+from spherere.terms import TermSettings
+from spherere.terms.sources import (
+    resolve_source,
+)
 
 
 class Materialised(NamedTuple):
@@ -39,7 +44,7 @@ def materialise(train: Path, pairs: Path, vector_file: Path) -> Materialised:
     table = read_table([str(train), str(pairs)], Input(), labelled=False)
     terms, _, subjects, objects = encode_terms(table["subject"], table["object"])
     cache = cache_folder(None)
-    vectors = term_vectors(resolve_source(str(vector_file), Terms(), cache), terms.to_pylist(), cache)
+    vectors = term_vectors(resolve_source(str(vector_file), TermSettings(), cache), terms.to_pylist(), cache)
     vectors = unit(vectors - vectors.mean(axis=0))
     relations = table["relation"].combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
     groups = [np.flatnonzero(relations[:taught] == relation) for relation in range(relations.max() + 1)]

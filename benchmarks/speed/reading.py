@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import measure
-from benchmarks.inputs import made_up_vectors
+from benchmarks.inputs import made_up_vectors, term_vectors
 from benchmarks.speed.bench import Bench, Row
-from spherere.config import Terms
-from spherere.storage.vectors import term_vectors
-from spherere.storage.vectors.source import resolve_source
+from spherere.terms import TermSettings
+from spherere.terms.sources import (
+    resolve_source,
+)
 
 _LOOKED_UP = [f"w{number}" for number in range(10_000)]
 
 
 def _ours(file: Path, cache: Path) -> tuple[float, None]:
-    return measure.timed(lambda: term_vectors(resolve_source(str(file), Terms(), cache), _LOOKED_UP, cache))[
-        0
-    ], None
+    return measure.timed(
+        lambda: term_vectors(resolve_source(str(file), TermSettings(), cache), _LOOKED_UP, cache)
+    )[0], None
 
 
 def _gensim(file: Path) -> tuple[float, None]:

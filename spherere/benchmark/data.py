@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.method.splits import PARTS, lexical_split
+from spherere.stages.fingerprint import code_version
 from spherere.storage.location import Location, digest
 from spherere.storage.pairs import PairFile, list_files
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.predictions import write_tsv
+from spherere.storage.settings import Input
 from spherere.storage.terms import encode_terms
-from spherere.versions import code_version
 
 _FOLDERS = {"KHN": ("KHN", "K_H+N", "K&H+N"), "CogALexV": ("CogALexV", "CogALex-V")}
 
@@ -44,7 +44,7 @@ def find_split(data: Location, derived: Location, name: str, *, lexical: bool, o
     if validation and not lexical:
         return Split(train, [], validation)
     sources = [*train, *validation, *test]
-    folder = derived / f"{name}-{digest([code_version(), [file.stamp for file in sources], lexical])}"
+    folder = derived / f"{name}-{digest([code_version(__name__), [file.stamp for file in sources], lexical])}"
     if not (folder / "test.tsv").exists():
         _derive(read_files(sources, Input(), labelled=True), folder, lexical)
     train, validation, test = (

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from spherere.benchmark.baselines import run_baseline
 from spherere.benchmark.data import find_split
 from spherere.config import Config
+from spherere.pipeline import find_sources
 from spherere.spark import jobs
 from spherere.spark.apply import apply
-from spherere.spark.fit import fit_rest
-from spherere.spark.runner import Runner
-from spherere.spark.stages.baselines import run_baseline
+from spherere.spark.fit import fit_model
+from spherere.stages.fingerprint import code_version
+from spherere.stages.runner import Runner
 from spherere.storage.location import Location, digest, redact
 from spherere.storage.output import OutputFolder
-from spherere.storage.vectors import resolve_sources
-from spherere.versions import code_version
 
 Metrics = dict[str, Any]
 
@@ -54,9 +54,11 @@ class Laboratory:
             mode="json", include={"seed", "terms"} if experiment.baseline else None, exclude={"job"}
         )
         stamps = [[file.stamp for file in files] for files in vars(split).values()]
-        inputs = jobs.RunInputs(split.train, split.validation, split.scored, *resolve_sources(config))
+        inputs = jobs.RunInputs(split.train, split.validation, split.scored, *find_sources(config))
         models = [source.identity for source in (*inputs.sources, inputs.encoder) if source]
-        key = digest([code_version(), stamps, models, settings, experiment.baseline, experiment.later])
+        key = digest(
+            [code_version(__name__), stamps, models, settings, experiment.baseline, experiment.later]
+        )
         file = self.output.root / "results" / f"{experiment.set}-{key}.json"
         if not file.exists():
             log.info(
@@ -74,31 +76,19 @@ class Laboratory:
 
     def _measure(self, experiment: Experiment, inputs: jobs.RunInputs) -> Metrics:
         config, runner = experiment.config, self.runner()
-        first, scored, _ = jobs.prepare(runner, config, inputs)
+        ground, scored, _ = jobs.begin_run(runner, config, inputs)
         if experiment.baseline:
-            stage = runner.map(
-                run_baseline,
-                name=experiment.baseline,
-                labelled=first.pairs,
-                collection=scored,
-                model=first.model,
-                seed=config.seed,
-            )
-            return {"scores": stage.stats[0]}
-        sampled = (
-            jobs.prepare(runner, config, replace(inputs, pairs=inputs.validation))[1]
-            if experiment.later
-            else scored
+            return {
+                "scores": runner.one(
+                    run_baseline, experiment.baseline, ground.training, scored.shares, config.seed
+                )
+            }
+        sampled = scored
+        if experiment.later:
+            _, sampled, _ = jobs.begin_run(runner, config, replace(inputs, pairs=inputs.validation))
+        fitted = fit_model(
+            runner, config, ground, sampled, inputs.encoder and jobs.shipped(runner, inputs.encoder)
         )
-        fitted = fit_rest(runner, config, first, sampled, inputs.encoder)
-        applied = apply(
-            runner,
-            self.output,
-            fitted.model,
-            scored,
-            inputs.pairs,
-            {},
-            None if experiment.later else fitted.joint,
-            write_vectors=False,
-        )
+        joint = None if experiment.later else fitted.joint
+        applied = apply(runner, fitted.model, scored, inputs.pairs, {}, joint, write_vectors=False)
         return applied.metrics | {"fit": fitted.metrics}

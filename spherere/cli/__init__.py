@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
+import io
 import logging
 import os
 import signal
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.WARNING if options.quiet else logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a scheduler's locale may hold only ASCII
     atexit.register(gc.freeze)  # or Python scans all of torch for garbage before it exits
     interrupted = False
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from spherere.config import Config
+from spherere.inference.files import open_model
 from spherere.settings import load_config, parse_assignments
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 
 if TYPE_CHECKING:
     from spherere.model import Model
@@ -31,6 +31,7 @@ def model_from(options: argparse.Namespace) -> "Model":
 
 def format_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
     """The first `left` columns are aligned left and the rest right."""
+    from tabulate import tabulate  # not every command prints a table
 
     def text(cell: Any) -> str:
         if isinstance(cell, float):
@@ -42,14 +43,13 @@ def format_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
             else "".join(c if c.isprintable() else " " for c in str(cell))
         )
 
-    cells = [list(map(text, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if at < left else cell.rjust(width)
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
+    return tabulate(
+        [list(map(text, row)) for row in rows],
+        tablefmt="plain",
+        colglobalalign="right",
+        colalign=["left"] * min(left, len(rows[0])) if rows else None,
+        disable_numparse=True,  # 007 and 1e5 are terms
+        preserve_whitespace=True,
     )
 
 

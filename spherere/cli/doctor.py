@@ -14,7 +14,7 @@ from spherere.storage.location import Location, redact
 from spherere.storage.output import OutputFolder
 
 if TYPE_CHECKING:
-    from spherere.spark.runner import Runner
+    from spherere.stages.runner import Runner
 
 _MAX_TASKS = 64
 
@@ -58,24 +58,24 @@ def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterat
     yield True, "driver: " + ", ".join(f"{name} {version}" for name, version in own.items())
     check_slots(context, config)
     slots = max(task_slots(context), 1)
-    reports = runner.map(stages.inspect_executor, min(2 * slots, _MAX_TASKS), probe=probe).stats
-    for (host, device), report in {(report["host"], report["device"]): report for report in reports}.items():
-        unlike = [f"{name} {version}" for name, version in report["versions"].items() if version != own[name]]
+    reports = runner.map(stages.inspect_executor, [probe] * min(2 * slots, _MAX_TASKS))
+    for (host, device), report in {(report.host, report.device): report for report in reports}.items():
+        unlike = [f"{name} {version}" for name, version in report.versions.items() if version != own[name]]
         yield (
             not unlike,
             f"executor on {host}: device {device}, "
             + (f"unlike the driver: {', '.join(unlike)}" if unlike else "same versions"),
         )
         yield (
-            report["shares_storage"],
+            report.shares_storage,
             f"executor on {host}: "
             + (
                 "reads and writes the storage"
-                if report["shares_storage"]
+                if report.shares_storage
                 else "cannot see the driver's files. Give an --output that all machines share"
             ),
         )
-    if not all(report["shares_storage"] for report in reports):
+    if not all(report.shares_storage for report in reports):
         return  # ranks find each other through it
     has_collective = config.job.collective == "torch" or own["horovod"] != "none"
     workers = config.workers if config.workers > 1 else min(2, slots) if has_collective else 1
@@ -87,7 +87,7 @@ def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterat
         )
         return
     check_collective(config)
-    sums = [stats["sum"] for stats in runner.train(stages.join_ranks, workers).stats]
+    sums = runner.train(stages.join_ranks, workers)
     yield (
         sums == [workers] * workers,
         f"{config.job.collective}: {counted(workers, 'rank')} joined and added up",

@@ -5,8 +5,8 @@ import json
 
 from spherere.cli.common import format_table, model_from
 from spherere.errors import InputError
+from spherere.inference.files import open_model
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 from spherere.storage.output import SAMPLE, OutputFolder
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import read_parquet

@@ -39,7 +39,7 @@ def _target(options: argparse.Namespace, config: Config | None = None) -> Locati
 
 def skos(options: argparse.Namespace) -> None:
     try:
-        from spherere.thesaurus.skos import build_scheme, links_of, turtle
+        from spherere.vocabulary.skos import build_scheme, links_of, turtle
     except ImportError:
         raise missing_extra("SKOS", "thesaurus") from None
     if not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
@@ -73,7 +73,7 @@ def skos(options: argparse.Namespace) -> None:
 
 
 def review(options: argparse.Namespace) -> None:
-    from spherere.thesaurus.review import review_rows, write_review
+    from spherere.vocabulary.review import review_rows, write_review
 
     target = _target(options)
     if not target.name.lower().endswith((".xlsx", ".csv")):
@@ -145,7 +145,7 @@ def features(options: argparse.Namespace) -> None:
             ):
                 spelled = table.slice(start + rows[0], len(rows))
                 values = projection_features(
-                    projections, unit(terms.vectors[subjects]), unit(terms.vectors[objects])
+                    projections, unit(terms.read("vectors")[subjects]), unit(terms.read("vectors")[objects])
                 )
                 writer.write_table(
                     pa.table([spelled["subject"], spelled["object"], vector_column(values)], schema=schema)
@@ -166,7 +166,7 @@ def weights(options: argparse.Namespace) -> None:
             f"this has {len(table):,}."
         )
     blocks = list(model.blocks(table))
-    probabilities = np.exp(np.concatenate([model.predictor.block_log_prior(block) for block in blocks]))
+    probabilities = np.exp(np.concatenate([model.predictor.prior.of_block(block) for block in blocks]))
     gold = model.files.labels.numbers(table["relation"])
     probabilities[gold >= 0] = one_hot(gold[gold >= 0], len(model.relations))
     subjects = np.concatenate([block.subject_vectors(np.arange(len(block))) for block in blocks])

@@ -8,8 +8,8 @@ from typing import Any
 from spherere import pipeline
 from spherere.cli.common import config_from, format_scores, format_table
 from spherere.errors import counted
+from spherere.inference.files import open_model
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 from spherere.storage.targets import checked_target
 
 log = logging.getLogger(__name__)

@@ -7,13 +7,13 @@ from typing import Any
 from spherere import pipeline
 from spherere.cli.common import config_from, format_table
 from spherere.errors import InputError, counted
+from spherere.inference.files import open_model
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import list_files
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.predictions import write_tsv
-from spherere.thesaurus.prepare import prepare as prepare_sheet
+from spherere.vocabulary.prepare import prepare as prepare_sheet
 
 
 def prepare(options: argparse.Namespace) -> None:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spherere.config import Input
 from spherere.errors import InputError
-from spherere.evaluation.scores import confusion_matrix, score_confusion
+from spherere.method.scores import confusion_matrix, score_confusion
 from spherere.storage.labelled import (
     commonest_spellings,
     label_counts,
@@ -19,6 +18,7 @@ from spherere.storage.labelled import (
 from spherere.storage.location import Location
 from spherere.storage.output import MANIFEST, OutputFolder
 from spherere.storage.pairs import read_table
+from spherere.storage.settings import Input
 from spherere.storage.terms import encode_terms
 
 _USUAL = Input(uris="text")  # scoring looks no term up, so ids serve as well as words

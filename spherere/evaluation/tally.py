@@ -1,33 +1,34 @@
 """Counts over a block's answers, which add up over blocks, files and runs."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from spherere.evaluation.scores import calibration_bins, calibration_error, score_confusion, score_relations
-from spherere.inference.predictor import ANSWERERS, Answers
-from spherere.inference.prior import EXPERTS
+from spherere.inference.answers import Answerer, Answers
 from spherere.method.arrays import Array
+from spherere.method.scores import calibration_bins, calibration_error, score_confusion, score_relations
 from spherere.storage.labelled import Labels
 
-Tally = Counter[str]
+Tally = dict[str, float]
+
+_BY_UNSEEN_TERMS = ("both_seen", "one_unseen", "both_unseen")
 
 
 def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
     """`gold` is -1 where a row has no label, or one that training lacked."""
     relations = answers.probabilities.shape[1]
-    tally = Counter(
+    tally: Tally = dict(
         pairs=len(gold),
         undecided=int(answers.undecided.sum()),
         missing_vector=int(answers.missing_vector.sum()),
-        **{name: int((answers.answered_by == at).sum()) for at, name in enumerate(ANSWERERS)},
+        **{each.name.lower(): int((answers.answered_by == each).sum()) for each in Answerer},
         unseen_terms=int(answers.unseen_terms.sum(dtype=np.int64)),
     )
     tally.update({f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))})
     truth = np.where(gold < 0, relations, gold)[has_label]  # a strange label is a class of its own
-    shape = (len(EXPERTS), relations + 1, relations + 1)
+    shape = (len(_BY_UNSEEN_TERMS), relations + 1, relations + 1)
     cells = np.ravel_multi_index(
         (answers.unseen_terms[has_label], truth, answers.relations[has_label]), shape
     )
@@ -42,10 +43,11 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
     return tally
 
 
-def add_up(tallies: Iterable[dict[str, Any]]) -> Tally:
-    total: Tally = Counter()
+def add_up(tallies: Iterable[Tally]) -> Tally:
+    total: Tally = defaultdict(int)
     for tally in tallies:
-        total.update(tally)
+        for name, count in tally.items():
+            total[name] += count
     return total
 
 
@@ -65,10 +67,10 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
         "predicted": {relation: tally[f"predicted {at}"] for at, relation in enumerate(relations)},
         "undecided": tally["undecided"],
         "missing_vector": tally["missing_vector"],
-        "answered_by": {name: tally[name] for name in ANSWERERS},
+        "answered_by": {each.name.lower(): tally[each.name.lower()] for each in Answerer},
         "unseen_term_share": tally["unseen_terms"] / max(2 * tally["pairs"], 1),
     }
-    groups = _array(tally, "cell", (len(EXPERTS), count + 1, count + 1)).astype(np.int64)
+    groups = _array(tally, "cell", (len(_BY_UNSEEN_TERMS), count + 1, count + 1)).astype(np.int64)
     if not groups.any():
         return summary
     if groups[:, count].any():
@@ -85,7 +87,7 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
         "majority_f1": score_confusion(majority, relations)["f1"],
         "by_terms": {
             name: score_confusion(group, relations)
-            for name, group in zip(EXPERTS, groups, strict=True)
+            for name, group in zip(_BY_UNSEEN_TERMS, groups, strict=True)
             if group.any()
         },
         "confusion": confusion.tolist(),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spherere.inference.lexicon import Block
+from spherere.components.prior import TrainingPairs
 from spherere.inference.predictor import Predictor
 from spherere.method.arrays import Array, one_hot, rank_in_group, unit
-from spherere.storage.terms import Texts
+from spherere.terms.table import Block
 
 _TERM_WEIGHT = 0.3**2
 
@@ -27,11 +27,11 @@ class SimilarPair(NamedTuple):
 
 def training_block(predictor: Predictor) -> tuple[Block, Array]:
     """The model's training pairs and their relations."""
-    known, keys = predictor.model.parts["pairs"].read_arrays(), predictor.lexicon.arrays["keys"]
+    known, keys = predictor.model.part(TrainingPairs).load(), predictor.lexicon.known.keys
     block = Block(
-        predictor.known_terms, np.arange(len(keys)), Texts(known), keys, known["subjects"], known["objects"]
+        predictor.known_terms, np.arange(len(keys)), known.texts, keys, known.subjects, known.objects
     )
-    return block, known["relations"]
+    return block, known.relations
 
 
 def similar_pairs(
@@ -48,7 +48,7 @@ def similar_pairs(
             subjects, np.arange(len(rows)), one_hot(relations, len(names)), np.zeros(len(rows), np.uint64)
         )
 
-    listed = labels[known.pair_keys == asked.keys[0]]
+    listed = labels[known.pair_keys == query.pair_keys[0]]
     own = vectors(query, np.arange(1), listed[:1] if len(listed) else predictor.answer(query).relations)[0]
     found: dict[tuple[str, str], SimilarPair] = {}
     for block, relations in [
@@ -57,11 +57,11 @@ def similar_pairs(
     ]:
         cosines = (
             unit(block.table.take(block.table_rows, ["vectors"])["vectors"])
-            @ unit(asked.terms.vectors[ends]).T
+            @ unit(asked.terms.read("vectors")[ends]).T
         )
         likeness = (cosines[block.subjects, 0] + cosines[block.objects, 1]) / 2
-        shared = np.isin(block.keys, asked.terms.keys[ends])
-        allowed = (block.pair_keys != asked.keys[0]) & (
+        shared = np.isin(block.keys, asked.terms.read("keys")[ends])
+        allowed = (block.pair_keys != query.pair_keys[0]) & (
             share_terms | ~(shared[block.subjects] | shared[block.objects])
         )
         rows = np.flatnonzero(allowed)

@@ -1,7 +1,7 @@
 """Array types and the few helpers that every kernel shares."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -67,3 +67,10 @@ def one_hot(relations: Array, count: int) -> Array:
 def with_prefix(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
     """The arrays whose names start with `prefix`, named without it."""
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def key_ranges(keys: Array, count: int) -> Iterator[tuple[int, Array]]:
+    """The rows of sorted uint64 keys in each of `count` equal ranges that holds any."""
+    starts = np.searchsorted(keys, np.arange(count, dtype=np.uint64) * np.uint64((2**64 - 1) // count))
+    ranges = enumerate(np.split(np.arange(len(keys)), starts[1:]))
+    return ((number, rows) for number, rows in ranges if len(rows))

@@ -7,8 +7,9 @@ evidence, so a pair that training lists is judged as its held-out pairs were.
 import numpy as np
 from numba import njit
 
+from spherere.method.adjacency import Graph
 from spherere.method.arrays import Array
-from spherere.method.graph import EXAMPLES_PER_KIND, Graph, filter_bit
+from spherere.method.graph import EXAMPLES_PER_KIND, filter_bit
 from spherere.method.neighbours import product
 from spherere.method.space import SCALE, SKETCH
 

@@ -3,30 +3,15 @@
 An edge's *kind* is its relation m when it leaves a term and |R| + m when it enters one.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import scipy.sparse
 from numba import njit
 
+from spherere.method.adjacency import Graph
 from spherere.method.arrays import Array, rank_in_group, scramble
 
 EXAMPLES_PER_KIND = 48
 MAX_PATH_COLUMNS = 196
-
-
-class Graph(NamedTuple):
-    """Three adjacency lists in CSR form, each indexed by term."""
-
-    edge_starts: Array
-    edge_terms: Array  # sorted within a term, so that two lists can be intersected
-    edge_kinds: Array
-    example_starts: Array  # a bounded sample of each term's edges, which keeps hubs cheap
-    example_terms: Array  # kind after kind, as in the counts
-    count_starts: Array  # a term's number of edges per kind
-    count_kinds: Array
-    count_values: Array
-    edge_filter: Array  # a bit per hash of two terms: most pairs have no edge, and need no search
 
 
 @njit(cache=True)

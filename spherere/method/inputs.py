@@ -12,14 +12,23 @@ from spherere.method.arrays import Array
 TERM_INPUTS = ("subject", "object", "gap")
 
 
-class Inputs(NamedTuple):
+class Ends(NamedTuple):
+    """Pairs as rows of a table of term vectors."""
+
     vectors: Array  # (terms, d)
-    subjects: Array  # rows of `vectors`
+    subjects: Array
     objects: Array
+
+    def take(self, rows: Array | slice) -> "Ends":
+        return Ends(self.vectors, self.subjects[rows], self.objects[rows])
+
+
+class Inputs(NamedTuple):
     dense: Array  # (n, columns)
+    ends: Ends | None = None  # for a network that reads the term vectors
 
     def take(self, rows: Array | slice) -> "Inputs":
-        return Inputs(self.vectors, self.subjects[rows], self.objects[rows], self.dense[rows])
+        return Inputs(self.dense[rows], self.ends.take(rows) if self.ends else None)
 
 
 class Dropout(NamedTuple):
@@ -43,9 +52,9 @@ def kept_units(shape: Sequence[int], dropout: Dropout) -> Array:
     return (dropout.draws(shape) >= cut) * np.float32(256 / (256 - cut))
 
 
-def term_inputs(inputs: Inputs, size: int, dropout: Dropout | None = None) -> Array:
+def term_inputs(ends: Ends, size: int, dropout: Dropout | None = None) -> Array:
     """(3, n, size): x, y and |x - y| - 1, from the leading components, at a mean square of one."""
-    vectors, subjects, objects, _ = inputs
+    vectors, subjects, objects = ends
     if dropout:
         draws, cut = dropout.draws((len(subjects), 3, size)), _cut(dropout.terms)
     else:

@@ -23,7 +23,14 @@ class Reference(NamedTuple):
     vectors: Array  # at unit length
 
 
-def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> dict[str, Array]:
+class Neighbourhoods(NamedTuple):
+    near: Array  # nodes
+    near_weights: Array
+    top_cosines: Array  # descending
+    cosine_moments: Array  # the mean and the spread, over all the reference terms
+
+
+def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> Neighbourhoods:
     """A term is not its own neighbour, seen or not."""
     size = len(reference.nodes)
     places = np.searchsorted(reference.nodes, nodes).clip(max=size - 1)
@@ -32,12 +39,8 @@ def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> dict[s
         unit(vectors), reference.vectors, own, max(min(_RANKED_TERMS, size - 1), 1)
     )
     weights = np.exp(_SHARPNESS * (top[:, :NEAR_TERMS] - _HALF_TRUST))
-    return {
-        "near": reference.nodes[nearest[:, :NEAR_TERMS]].astype(np.int32),
-        "near_weights": weights / (weights.sum(axis=1, keepdims=True) + 1),
-        "top_cosines": top,
-        "cosine_moments": moments,
-    }
+    near = reference.nodes[nearest[:, :NEAR_TERMS]].astype(np.int32)
+    return Neighbourhoods(near, weights / (weights.sum(axis=1, keepdims=True) + 1), top, moments)
 
 
 def nearest_rows(vectors: Array, others: Array, own: Array, count: int) -> tuple[Array, Array, Array]:
@@ -55,7 +58,10 @@ def nearest_rows(vectors: Array, others: Array, own: Array, count: int) -> tuple
 
 @njit(cache=True, fastmath=True)
 def _keep_highest(products: Array, own: Array, top: Array, rows: Array, moments: Array) -> None:
-    """Few products beat the last one kept, so this is several times quicker than torch's topk."""
+    """Of equal products the lower column comes first, and saved models depend on that.
+
+    Neither torch.topk nor np.argpartition promises it, and on wide rows neither is quicker.
+    """
     size, last = products.shape[1], top.shape[1] - 1
     for row in range(len(products)):
         if own[row] >= 0:

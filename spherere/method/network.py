@@ -5,13 +5,13 @@ exist. W stays the parameter: A and B trained freely would be the Concat baselin
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spherere.config import Training
 from spherere.method.arrays import Array, log_softmax
 from spherere.method.inputs import TERM_INPUTS, Dropout, Inputs, kept_units, term_inputs
 from spherere.method.projection import two_projections
@@ -21,6 +21,31 @@ Weights = Mapping[str, Tensor]
 _SPREAD_FLOOR = 0.1  # keeps a nearly constant feature from being blown up
 _PROJECTION_GAIN = 2.5  # Adam moves every weight alike, so this lets two projections learn as five would
 _BATCH = 1024  # pairs whose inputs stay in the cache
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A network's shape, and how it is trained."""
+
+    hidden: int
+    epochs: int
+    min_steps: int
+    max_steps: int
+    rate: float
+    layers: int = 1
+    batch: int = 512  # on each worker
+    weight_decay: float = 0.5
+    dropout: float = 0.35
+    term_dropout: float = 0.4
+
+
+@dataclass(frozen=True)
+class TermReading:
+    """How a network reads the term vectors: as the projection features F, and as |x - y|."""
+
+    projections: Array
+    projection_scale: float
+    gap_scale: float = 0
 
 
 def fold_projections(projections: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -33,7 +58,8 @@ def logits(weights: Weights, inputs: Inputs, dropout: Dropout | None = None) -> 
     device = weights["bias"].device
     first = torch.addmm(weights["bias"], torch.from_numpy(inputs.dense).to(device).float(), weights["dense"])
     if sizes := [len(weights[name]) for name in TERM_INPUTS if name in weights]:
-        terms = torch.from_numpy(term_inputs(inputs, sizes[0], dropout)).to(device)
+        assert inputs.ends is not None
+        terms = torch.from_numpy(term_inputs(inputs.ends, sizes[0], dropout)).to(device)
         for name, values in zip(TERM_INPUTS, terms, strict=True):
             if name in weights:
                 first.addmm_(values.to(first.dtype), weights[name].to(first.dtype))
@@ -53,27 +79,23 @@ class Network(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(
-        self, projections: Array, dense_sample: Array, settings: Training, gap_scale: float = 0
-    ) -> None:
+    def __init__(self, classes: int, dense_sample: Array, recipe: Recipe, terms: TermReading | None) -> None:
         super().__init__()
-        relations, dimension, _ = projections.shape
-        widths = [settings.hidden] * settings.layers * bool(settings.hidden) + [relations]
+        widths = [*[recipe.hidden] * recipe.layers, classes] if recipe.hidden else [classes]
         sample = torch.tensor(dense_sample, dtype=torch.float32)
-        self.register_buffer("projections", torch.tensor(np.hstack(list(two_projections(projections)))))
         self.register_buffer("mean", sample.mean(dim=0))
         self.register_buffer("spread", (sample - self.mean).square().mean(dim=0).sqrt() + _SPREAD_FLOOR)
-        self.scales = {
-            "projection": _PROJECTION_GAIN * settings.projection_scale,
-            "gap": gap_scale,
-            "dense": 1.0,
-        }
-        inputs = {"projection": 2 * dimension, "gap": dimension, "dense": sample.shape[1]}
-        self.first = nn.ParameterDict(
-            {name: _random(size, widths[0]) for name, size in inputs.items() if self.scales[name]}
-        )
-        if "projection" in self.first:
-            self.first["projection"].data /= _PROJECTION_GAIN
+        self.terms, first = terms, {}
+        if terms:
+            dimension = terms.projections.shape[1]
+            self.register_buffer(
+                "projections", torch.tensor(np.hstack(list(two_projections(terms.projections))))
+            )
+            first["projection"] = _random(2 * dimension, widths[0])
+            first["projection"].data /= _PROJECTION_GAIN
+            if terms.gap_scale:
+                first["gap"] = _random(dimension, widths[0])
+        self.first = nn.ParameterDict(first | {"dense": _random(sample.shape[1], widths[0])})
         self.bias = nn.Parameter(torch.zeros(widths[0]))
         self.later = nn.ParameterDict()
         for layer, (size, width) in enumerate(pairwise(widths)):
@@ -94,11 +116,12 @@ class Network(nn.Module):
             "bias": self.bias - self.mean @ dense,
             **self.later,
         }
-        if "projection" in self.first:
+        if self.terms:
+            scale = _PROJECTION_GAIN * self.terms.projection_scale
             folded = fold_projections(self.projections, self.first["projection"])
-            weights["subject"], weights["object"] = (side * self.scales["projection"] for side in folded)
-        if "gap" in self.first:
-            weights["gap"] = self.first["gap"] * self.scales["gap"]
+            weights["subject"], weights["object"] = (side * scale for side in folded)
+            if self.terms.gap_scale:
+                weights["gap"] = self.first["gap"] * self.terms.gap_scale
         return weights
 
 

@@ -38,18 +38,20 @@ def _joined(space: Space, sources: Sequence[Array]) -> Array:
     ])  # fmt: skip
 
 
-def embed(space: Space, sources: Sequence[Array]) -> dict[str, Array]:
-    """Per term: its vector and sketch, each source's vector and log length, and whether it has any."""
+class Embedded(NamedTuple):
+    vectors: Array
+    sketches: Array
+    sources: Array  # each source's own vector, centred
+    log_lengths: Array  # of those, before centring
+    found: Array  # whether any source has the term
+
+
+def embed(space: Space, sources: Sequence[Array]) -> Embedded:
     joined = _joined(space, sources)
     lengths = np.stack([np.linalg.norm(source.astype(np.float32), axis=1) for source in sources], 1)
     vectors = _quantised(unit(joined @ space.basis))
-    return {
-        "vectors": vectors,
-        "sketches": sketches(vectors),
-        "sources": _quantised(joined),
-        "log_lengths": np.log(np.where(lengths > 0, lengths, 1)),
-        "found": lengths.max(axis=1) > 0,
-    }
+    log_lengths = np.log(np.where(lengths > 0, lengths, 1))
+    return Embedded(vectors, sketches(vectors), _quantised(joined), log_lengths, lengths.max(axis=1) > 0)
 
 
 def sketches(vectors: Array) -> Array:

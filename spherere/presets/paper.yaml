@@ -7,16 +7,11 @@ projection: {ridge: 0.001}
 features: {interactions: false, spelling: false, evidence: false, votes: false}
 prior:
   folds: 1
-  small_below: 0
   hidden: 0
   epochs: 20
   min_steps: 200
   max_steps: 8000
-  batch: 256
   rate: 0.01
-  weight_decay: 0.01
-  term_dropout: 0
-  projection_scale: 0.3
 walks: {sampler: minibatch, count: 500, length: 100, minibatch: 20, gamma: 2, sample: 100000}
 skipgram: {dimension: 300, window: 3, taper: false, epochs: 5, rate: 0.025}
 placement: {way: walks, keep_joint: true, epochs: 5}
@@ -24,11 +19,7 @@ classifier:
   hidden: 300
   epochs: 15
   max_steps: 8000
-  batch: 256
   rate: 0.003
-  dropout: 0.4
-  projection_scale: 0.4
-  term_dropout: 0.15
   vector_scale: 1
   on_prior: false
 decision: {calibrate: false}

@@ -1,97 +1,81 @@
 """Apply: the stages that give every pair of a collection its vector and label, and publish them."""
 
+import importlib
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from spherere.components.sphere import JointVectors
+from spherere.components.sphere.placement import BlockWalks, walk_collection
 from spherere.config import Config
-from spherere.evaluation.report import write_report
-from spherere.inference.placement import Frame
+from spherere.evaluation.tally import add_up, summarise
+from spherere.inference.files import ModelFiles
+from spherere.inference.predictor import frame_of, prior_of
 from spherere.settings import dump_config
-from spherere.spark.runner import Runner, Stage
-from spherere.spark.stages import answers, placement
-from spherere.spark.stages.collection import Collection
-from spherere.spark.task import Task, block_file
+from spherere.spark.answers import Answered, EarlierSample, merge_samples, predict_pairs, sum_up
+from spherere.spark.changes import Part, RowsByPair, count_changes
+from spherere.stages.runner import Runner
+from spherere.storage.artifact import Stored
 from spherere.storage.location import Location, digest
-from spherere.storage.model import ModelFiles
-from spherere.storage.output import PART_FOLDERS, SAMPLE, SUMMARY_FILES, OutputFolder
+from spherere.storage.output import PART_FOLDERS, SAMPLE, Scored
 from spherere.storage.pairs import PairFile
 from spherere.storage.predictions import part_name, read_parquet
-
-# Per input file, in input order: its stamp, the names of its parts, and its tally.
-Inputs = dict[str, dict[str, Any]]
+from spherere.terms.collection import Collection
 
 
 @dataclass(frozen=True)
 class Applied:
-    inputs: Inputs
-    files: dict[str, Location | None]
-    metrics: dict[str, Any]
+    inputs: dict[str, Scored]  # in input order
+    parts: dict[str, Location | None]  # by their names in the output; None for one that is there already
+    sample: Location
+    metrics: dict[str, Any]  # as they stand in metrics.json
 
 
 def apply(
     runner: Runner,
-    output: OutputFolder,
     model: ModelFiles,
     collection: Collection,
     files: Sequence[PairFile],
-    kept: Inputs,
-    joint: Location | None = None,
+    kept: Mapping[str, Scored],
+    joint: Stored[JointVectors] | None = None,
     write_vectors: bool = True,
 ) -> Applied:
     """`collection` holds those of `files` whose earlier results are not `kept`."""
-    config, blocks, walked = model.config, len(collection.blocks), None
-    if config.placement.way == "walks":
-        priors = runner.map(placement.compute_priors, blocks, collection=collection, model=model.prior_only())
-        frame = Frame(model.parts["projections"], model.parts["anchors"])
-        by_walks = placement.BlockWalks(config.walks, config.block_skipgram, config.seed, joint)
-        vectors = runner.map(
-            placement.walk_blocks,
-            blocks,
-            collection=collection,
-            priors=priors.files,
-            frame=frame,
-            by_walks=by_walks,
-        )
-        walked = answers.Walked(priors.files, vectors.files)
-    scored = [file for file in files if str(file) not in kept]
-    names = [str(file) for file in scored]
-    predicted = runner.map(
-        answers.predict_pairs,
-        blocks,
-        collection=collection,
-        model=model,
-        walked=walked,
-        files=names,
-        write_vectors=write_vectors,
-    )
-    summed = runner.map(
-        answers.sum_up,
-        answers=predicted.folder,
-        blocks=collection.blocks,
-        files=names,
-        kept={name: entry["tally"] for name, entry in kept.items()},
-        kept_sample=output.root / SAMPLE if kept else None,
-        labels=model.labels,
-    )
-    inputs: Inputs = {
-        str(file): kept.get(str(file))
-        or {"stamp": file.stamp, "parts": [], "tally": summed.stats[0]["tallies"][str(file)]}
-        for file in files
+    walked = None
+    if model.config.placement.way == "walks":
+        by_walks = BlockWalks(model.config.sphere, joint)
+        walked = walk_collection(runner, collection, prior_of(model), frame_of(model), by_walks)
+    answered = collection.map(runner, predict_pairs, model, walked, collection.pairs, write_vectors)
+    samples = runner.merge(merge_samples, [block.sample for block in answered])
+    published = runner.output.root / SAMPLE
+    earlier = EarlierSample(published, published.version(), list(kept)) if kept else None
+    sample, retrieval = runner.one(sum_up, samples, earlier)
+
+    inputs, parts = _by_file(files, kept, answered)
+    for folder in PART_FOLDERS[: 1 + write_vectors]:
+        parts |= {f"{folder}/{part}": None for entry in kept.values() for part in entry["parts"]}
+    metrics = summarise(add_up(entry["tally"] for entry in inputs.values()), model.labels)
+    metrics |= {"retrieval": retrieval} if retrieval else {}
+    return Applied(inputs, parts, sample, metrics | {"changed_labels": _changes(runner, model, answered)})
+
+
+def _by_file(
+    files: Sequence[PairFile], kept: Mapping[str, Scored], answered: Sequence[Answered]
+) -> tuple[dict[str, Scored], dict[str, Location | None]]:
+    """Each file's entry in the manifest, and the new parts under their published names."""
+    inputs = {
+        str(file): kept.get(str(file)) or Scored(stamp=file.stamp, parts=[], tally={}) for file in files
     }
-    folders = PART_FOLDERS[: 1 + write_vectors]
-    published: dict[str, Location | None] = {
-        f"{folder}/{part}": None for entry in kept.values() for part in entry["parts"] for folder in folders
-    }
-    root = _common_folder(list(inputs))
-    for block, (file, place) in enumerate(collection.blocks):
-        part = part_name(names[file], root, place, digest([predicted.folder.name, file])[:8])
-        inputs[names[file]]["parts"].append(part)
-        published |= {f"{folder}/{part}": block_file(predicted.folder, block, folder) for folder in folders}
-    published[SAMPLE] = summed.folder / "sample.parquet"
-    changes = _changes(runner, output, predicted, collection, names)
-    return Applied(inputs, published, summed.stats[0]["metrics"] | changes)
+    root, parts = _common_folder(list(inputs)), dict[str, Location | None]()
+    for block in answered:
+        entry, version = inputs[block.source], digest([block.sample.parent.name, block.source])[:8]
+        name = part_name(block.source, root, len(entry["parts"]), version)
+        entry["parts"].append(name)
+        entry["tally"] = add_up([entry["tally"], block.tally])
+        parts |= {f"{folder}/{name}": file for folder, file in block.parts.items()}
+    return inputs, parts
 
 
 def _common_folder(urls: Sequence[str]) -> str:
@@ -99,42 +83,48 @@ def _common_folder(urls: Sequence[str]) -> str:
     return "/".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
-def _changes(
-    runner: Runner, output: OutputFolder, predicted: Stage, collection: Collection, names: Sequence[str]
-) -> dict[str, int]:
-    """How many labels differ from those that this folder held before."""
-    before = output.manifest()["inputs"]
-    folder = output.root / "predictions"
-    present = set(folder.names())
+def _changes(runner: Runner, model: ModelFiles, answered: Sequence[Answered]) -> int:
+    """How many labels differ from those that the output folder held before."""
+    before, folder = runner.output.manifest()["inputs"], runner.output.root / "predictions"
+    again, present = [block for block in answered if block.source in before], set(folder.names())
     earlier = [
-        [folder / part for part in before.get(name, {}).get("parts", []) if part in present] for name in names
+        Part(folder / name, source, is_earlier=True)
+        for source in dict.fromkeys(block.source for block in again)
+        for name in before[source]["parts"]
+        if name in present
     ]
-    blocks = [(block, *place) for block, place in enumerate(collection.blocks) if earlier[place[0]]]
-    compared = runner.map(
-        answers.count_changes, len(blocks), answers=predicted.folder, blocks=blocks, earlier=earlier
-    )
-    return {"changed_labels": sum(stats["changed"] for stats in compared.stats)}
+    later = [Part(block.parts["predictions"], block.source, is_earlier=False) for block in again]
+    return sum(runner.reduce(count_changes, RowsByPair([*earlier, *later], model.relations)))
 
 
-def draw_report(task: Task, metrics: dict[str, Any], sample: Location, model: ModelFiles) -> None:
-    write_report(metrics, read_parquet(sample), model, task.folder / "report.html")
+def prepare_report() -> None:
+    """Its libraries take most of a second to load, which the driver can spend while it waits for Spark."""
+    threading.Thread(target=importlib.import_module, args=["spherere.evaluation.report"]).start()
 
 
 def publish(
     runner: Runner,
-    output: OutputFolder,
     config: Config,
     model: ModelFiles,
     applied: Applied,
     record: Mapping[str, Any],
-    model_files: Mapping[str, Location | None],
+    model_files: Sequence[Location] = (),
 ) -> dict[str, Any]:
     """Write the report and the summary, move the folder to the new results, and drop unused stages."""
-    metrics = applied.metrics | {"stages": {stage.name: stage.cost for stage in runner.stages}}
-    report = runner.map(draw_report, metrics=metrics, sample=applied.files[SAMPLE], model=model)
-    (report.folder / "metrics.json").write_json(metrics)
-    (report.folder / "config.yaml").write_bytes(dump_config(config).encode())
-    summary = {name: report.folder / name for name in SUMMARY_FILES if name != SAMPLE}
-    output.publish({**applied.files, **model_files, **summary}, {**record, "inputs": applied.inputs})
-    output.prune(runner.used)
+    metrics = applied.metrics | {"stages": runner.spent()}
+    from spherere.evaluation.report import write_report  # see `prepare_report`
+
+    folder = runner.folder("summary", "")
+    summary = [folder / name for name in ("report.html", "metrics.json", "config.yaml")]
+    write_report(metrics, read_parquet(applied.sample), model, folder / "report.html")
+    (folder / "metrics.json").write_json(metrics)
+    (folder / "config.yaml").write_bytes(dump_config(config).encode())
+    files = {
+        **applied.parts,
+        **{f"model/{file.name}": file for file in model_files},
+        **{file.name: file for file in summary},
+        SAMPLE: applied.sample,
+    }
+    runner.output.publish(files, {**record, "inputs": applied.inputs}, runner.spread)
+    runner.output.prune(runner.used)
     return metrics

@@ -11,7 +11,7 @@ import torch
 from pyspark import BarrierTaskContext
 
 from spherere.errors import SphereREError
-from spherere.spark.task import Task
+from spherere.stages.task import Task
 from spherere.storage.location import digest
 from spherere.training.addresses import interface_toward, listen_on
 from spherere.training.collective import PATIENCE_SECONDS, Collective, meeting_point, suits_nccl, torch_group
@@ -64,7 +64,7 @@ def _landmarks(task: Task) -> list[str]:
 def _introduced(task: Task, own: _Rank) -> list[_Rank]:
     """Passed through the stage's folder, since Spark's own `allGather` sleeps for a second."""
     context = BarrierTaskContext.get()
-    attempt = digest([context.getLocalProperty("spark.jobGroup.id"), context.stageId()])
+    attempt = digest([task.attempt, context.stageId()])
     files = [task.folder / "_done" / f"rank-{attempt}-{rank}" for rank in range(task.blocks)]
     files[task.block].write_json(own)
     deadline = time.monotonic() + PATIENCE_SECONDS

@@ -3,13 +3,21 @@
 import importlib.metadata
 import platform
 import socket
+from dataclasses import dataclass
 
 import torch
 
 from spherere import __version__
-from spherere.spark.runner import Stats
-from spherere.spark.task import Task
+from spherere.stages.task import Task, stage
 from spherere.storage.location import Location
+
+
+@dataclass(frozen=True)
+class Executor:
+    host: str
+    versions: dict[str, str]
+    device: str
+    shares_storage: bool
 
 
 def versions() -> dict[str, str]:
@@ -23,18 +31,15 @@ def versions() -> dict[str, str]:
     return found
 
 
-def inspect_executor(task: Task, probe: Location) -> Stats:
+@stage("Inspecting the executors")
+def inspect_executor(task: Task, probe: Location) -> Executor:
     device = task.device
     name = "cpu" if device == "cpu" else f"{device} ({torch.cuda.get_device_name(device)})"
-    return {
-        "host": socket.gethostname(),
-        "versions": versions(),
-        "device": name,
-        "shares_storage": probe.exists(),
-    }
+    return Executor(socket.gethostname(), versions(), name, probe.exists())
 
 
-def join_ranks(task: Task) -> Stats:
+@stage("Joining the ranks")
+def join_ranks(task: Task) -> int:
     ones = torch.ones(1, device=task.device)
     task.collective.add_up(ones)
-    return {"sum": int(ones)}
+    return int(ones)

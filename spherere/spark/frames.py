@@ -11,28 +11,32 @@ from pyspark.sql import DataFrame, is_remote
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
-from spherere.config import Config, Input
+from spherere.config import Config
 from spherere.errors import InputError
-from spherere.model import Model
+from spherere.inference.answers import answer_fields
+from spherere.inference.files import ModelFiles
+from spherere.inference.loaded import LoadedModel
+from spherere.inference.pinning import copied_to
+from spherere.spark.cluster import assigned_gpus
 from spherere.spark.session import is_local
-from spherere.spark.task import task_device
+from spherere.stages.device import choose_device
 from spherere.storage.given import save_table, saved_file
 from spherere.storage.location import Location, digest, scratch_folder
-from spherere.storage.model import ModelFiles
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.grids import HEAD_ROWS
 from spherere.storage.pairs.memory import as_table
-from spherere.storage.pinning import copied_to
-from spherere.storage.predictions import answer_fields
-from spherere.storage.vectors import Source, copy_source
+from spherere.storage.settings import Input
+from spherere.terms.sources import Source
 
 Batches = Iterator[pa.RecordBatch]
 
 _SAVED = pa.schema({"name": pa.string(), "refusal": pa.string()})
-_loaded: dict[str, Model] = {}  # per Python worker
+_loaded: dict[str, LoadedModel] = {}  # per Python worker
 
 
-def transform(model: Model, frame: DataFrame, subject: str, object_: str, scratch: str | None) -> DataFrame:
+def transform(
+    model: LoadedModel, frame: DataFrame, subject: str, object_: str, scratch: str | None
+) -> DataFrame:
     if absent := [name for name in (subject, object_) if name not in frame.columns]:
         raise InputError(f"The DataFrame has no column {absent[0]!r}, only {frame.columns}.")
     taken = {name.casefold() for name in frame.columns}
@@ -44,7 +48,7 @@ def transform(model: Model, frame: DataFrame, subject: str, object_: str, scratc
     )
     sources = None
     if scratch:
-        sources = [copy_source(source, Location.of(scratch) / source.identity) for source in model.sources]
+        sources = [source.ship(Location.of(scratch) / source.identity) for source in model.sources]
     # The frame is computed later, perhaps after the model's folder has been trained again.
     files = copied_to(model.files, Location.of(scratch or scratch_folder()) / "model")
     if not scratch:
@@ -84,7 +88,11 @@ def _answer_batches(
             files = replace(
                 files, parts={name: Location(SparkFiles.get(part.name)) for name, part in files.parts.items()}
             )
-        _loaded[key] = Model(files, config, sources, task_device(config.job.device, local))
+        context = TaskContext.get()
+        turn = context.partitionId() if context else 0
+        _loaded[key] = LoadedModel(
+            files, config, sources, choose_device(config.job.device, list(assigned_gpus()), local, turn)
+        )
     for batch in batches:
         terms = [batch.column(at).cast(pa.string()).fill_null("") for at in columns]
         whole = pc.and_(*(pc.not_equal(pc.utf8_trim_whitespace(term), "") for term in terms))

@@ -1,21 +1,28 @@
 """`run` and `predict`, from checked inputs to published results."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from spherere.config import Config
-from spherere.spark import collect
-from spherere.spark.apply import apply, publish
-from spherere.spark.fit import FittedPrior, fit_prior, fit_rest, read_labelled_pairs, walk_capacity
-from spherere.spark.runner import Runner
-from spherere.spark.stages.collection import Collection
-from spherere.spark.task import Task
+from spherere.inference.files import ModelFiles, save_model
+from spherere.inference.predictor import prior_of
+from spherere.spark.apply import apply, prepare_report, publish
+from spherere.spark.fit import Groundwork, fit_model, lay_groundwork, walk_capacity
+from spherere.stages.runner import Runner
+from spherere.stages.task import Task, stage
 from spherere.storage.location import Location
-from spherere.storage.model import ModelFiles, save_model
-from spherere.storage.output import OutputFolder
+from spherere.storage.output import Scored
 from spherere.storage.pairs import PairFile
-from spherere.storage.vectors import Source
+from spherere.storage.pairs.reader import no_pairs
+from spherere.storage.shards import Shards
+from spherere.terms.blocks import BlockFile, read_blocks
+from spherere.terms.collection import Collection, collect
+from spherere.terms.labelled import read_labelled
+from spherere.terms.lexicon import Lexicon
+from spherere.terms.new_terms import describe_collection
+from spherere.terms.sources import Source
+from spherere.terms.sources.coverage import Coverage
 
 _ENCODER_BLOCK_PAIRS = 10_000  # a pair may take 30 ms, so a small collection too should spread over the cores
 
@@ -38,56 +45,83 @@ def _block_pairs(config: Config, relations: int) -> int:
     return min(limits)
 
 
-def write_model(task: Task, model: ModelFiles) -> dict[str, Any]:
-    return {"files": save_model(model, task.folder)}
+def shipped(runner: Runner, source: Source) -> Source:
+    """Copy a source into the work folder, since executors may reach no hub and no disk of ours."""
+    return source if runner.cluster.local else source.ship(runner.folder("source", source.identity))
 
 
-def prepare(
-    runner: Runner, config: Config, inputs: RunInputs
-) -> tuple[FittedPrior, Collection, dict[str, Any]]:
-    """The prior, the collection, and how many of its terms have vectors."""
-    sources = [collect.shipped(runner, source) for source in inputs.sources]
-    labelled = read_labelled_pairs(runner, config, inputs.train, inputs.validation)
-    # Both inputs are read first, so that a bad row is reported before any training.
-    read = collect.read_blocks(
-        runner, inputs.pairs, config.input, _block_pairs(config, len(labelled.stats[0]["relations"]))
+def _collection(
+    runner: Runner,
+    config: Config,
+    blocks: Sequence[BlockFile],
+    lexicon: Lexicon,
+    known: Shards,
+    find_sources: Callable[[], Sequence[Source]],
+) -> tuple[Collection, Coverage]:
+    new, coverage = describe_collection(runner, blocks, lexicon, find_sources, config.terms.min_coverage)
+    return collect(runner, blocks, lexicon, known, new), coverage
+
+
+def collection_for(
+    runner: Runner, config: Config, model: ModelFiles, blocks: Sequence[BlockFile]
+) -> tuple[Collection, Coverage]:
+    """The blocks with their terms described for a saved model."""
+
+    def find_sources() -> list[Source]:
+        return [shipped(runner, source) for source in model.find_sources(config)]
+
+    return _collection(runner, config, blocks, prior_of(model).lexicon, model.known_terms(), find_sources)
+
+
+def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Groundwork, Collection, Coverage]:
+    sources = [shipped(runner, source) for source in inputs.sources]
+    held_out = config.held_out if config.decision.calibrate else 0
+    file = runner.one(
+        read_labelled, inputs.train, inputs.validation, config.input, config.unrelated, held_out, config.seed
     )
-    collect.require_pairs(read, inputs.pairs)
-    first = fit_prior(runner, config, labelled, sources)
-    return first, *collect.describe(runner, read, first.model, lambda: sources, config.terms.min_coverage)
+    # Both inputs are read first, so that a bad row is reported before any training.
+    blocks = read_blocks(runner, inputs.pairs, config.input, _block_pairs(config, len(file.labels.relations)))
+    if not blocks:
+        raise no_pairs(inputs.pairs)
+    ground = lay_groundwork(runner, config, file, sources)
+    return ground, *_collection(
+        runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: sources
+    )
 
 
-def run(runner: Runner, output: OutputFolder, config: Config, inputs: RunInputs) -> dict[str, Any]:
-    first, collection, coverage = prepare(runner, config, inputs)
-    fitted = fit_rest(runner, config, first, collection, inputs.encoder)
-    model = fitted.model
-    applied = apply(runner, output, model, collection, inputs.pairs, {}, fitted.joint)
-    applied = replace(applied, metrics=applied.metrics | {"coverage": coverage, "fit": fitted.metrics})
-    saved = runner.map(write_model, model=model)
-    model_files: dict[str, Location | None] = {
-        f"model/{name}": saved.folder / name for name in saved.stats[0]["files"]
-    }
-    return publish(runner, output, config, model, applied, {"job": "run", "model": "model"}, model_files)
+@stage("Saving the model")
+def write_model(task: Task, model: ModelFiles) -> list[Location]:
+    return save_model(model, task.folder)
+
+
+def run(runner: Runner, config: Config, inputs: RunInputs) -> dict[str, Any]:
+    prepare_report()
+    ground, collection, coverage = begin_run(runner, config, inputs)
+    fitted = fit_model(runner, config, ground, collection, inputs.encoder and shipped(runner, inputs.encoder))
+    applied = apply(runner, fitted.model, collection, inputs.pairs, {}, fitted.joint)
+    applied = replace(
+        applied, metrics=applied.metrics | {"coverage": asdict(coverage), "fit": fitted.metrics}
+    )
+    saved = runner.one(write_model, fitted.model)
+    return publish(runner, config, fitted.model, applied, {"job": "run", "model": "model"}, saved)
 
 
 def predict(
     runner: Runner,
-    output: OutputFolder,
     config: Config,
     model: ModelFiles,
     files: Sequence[PairFile],
-    record: dict[str, Any],
-    kept: dict[str, dict[str, Any]],
+    record: Mapping[str, Any],
+    kept: Mapping[str, Scored],
 ) -> dict[str, Any]:
+    prepare_report()
     scored = [file for file in files if str(file) not in kept]
-    removed = output.manifest()["inputs"].keys() - set(map(str, files))
-    read = collect.read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations)))
-    if not any(entry["parts"] for entry in kept.values()):
-        collect.require_pairs(read, files)
-
-    sources = collect.saved_sources(runner, model, config)
-    collection, coverage = collect.describe(runner, read, model, sources, config.terms.min_coverage)
-    applied = apply(runner, output, model, collection, files, kept, write_vectors=record["vectors"])
+    removed = runner.output.manifest()["inputs"].keys() - set(map(str, files))
+    blocks = read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations)))
+    if not blocks and not any(entry["parts"] for entry in kept.values()):
+        raise no_pairs(files)
+    collection, coverage = collection_for(runner, config, model, blocks)
+    applied = apply(runner, model, collection, files, kept, write_vectors=record["vectors"])
     counts = {"scored": len(scored), "kept": len(kept), "removed": len(removed)}
-    applied = replace(applied, metrics=applied.metrics | {"coverage": coverage, "files": counts})
-    return publish(runner, output, config, model, applied, record, {})
+    applied = replace(applied, metrics=applied.metrics | {"coverage": asdict(coverage), "files": counts})
+    return publish(runner, config, model, applied, record)

@@ -18,12 +18,14 @@ from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession, is_remote
 
 from spherere.config import Config
 from spherere.errors import InputError, SphereREError, counted
+from spherere.stages.cores import local_cores
+from spherere.stages.settings import TASK_ATTEMPTS
 from spherere.storage.location import redact
 
-TASK_ATTEMPTS = 3
 LOOPBACK = "127.0.0.1"
 _DEFAULTS = {
     "spark.app.name": "spherere",
@@ -43,12 +45,18 @@ _LOCAL = {
 _JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 
 
-def local_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def is_local(master: str | None) -> bool:
     return master in (None, "local") or str(master).startswith("local[")
+
+
+@contextmanager
+def running_spark(config: Config, master: str | None, preload: str) -> Iterator[SparkContext | SparkSession]:
+    """The caller's Spark Connect session if there is one; else a context."""
+    if is_remote():
+        yield SparkSession.builder.getOrCreate()
+        return
+    with spark_context(config, master, preload) as context:
+        yield context
 
 
 @contextmanager

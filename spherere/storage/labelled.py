@@ -1,24 +1,19 @@
-"""The labelled pairs as numbers: terms, relations, folds and the held-out share."""
+"""The labels of a training table, and which of them means unrelated."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spherere.config import Input
-from spherere.errors import InputError, counted
-from spherere.method.arrays import Array, pair_keys, scramble
+from spherere.errors import InputError
+from spherere.method.arrays import Array
 from spherere.storage.pairs import REJECTED
-from spherere.storage.terms import encode_terms, pack
 
-FOLDS = 20  # a training pair's evidence comes from the other folds; validation pairs follow as one more
 MAX_RELATIONS = 200
-MAX_HELD_OUT = 20_000
 _UNRELATED = re.compile(r"(random|false|none|unrelated|negative)([-_. ]([nvjar]|noun|verb|adj|adv|\d+))?")
 
 
@@ -65,14 +60,14 @@ def label_counts(labels: pa.ChunkedArray) -> list[tuple[str, int]]:
     return [(entry["values"], entry["counts"]) for entry in pc.value_counts(labels.drop_null()).to_pylist()]
 
 
-def find_labels(table: pa.Table, unrelated: Sequence[str] | None, settings: Input) -> Labels:
+def find_labels(table: pa.Table, unrelated: Sequence[str] | None) -> Labels:
     """The relations of a training table, sorted, and which of them means unrelated."""
     file, counts = table["file"][0].as_py(), label_counts(table["relation"])
     spellings = commonest_spellings(counts)
     if spellings.pop(REJECTED, None) and not (unrelated or usual_unrelated(spellings)):
         spellings["unrelated"] = "unrelated"
     if len(spellings) > MAX_RELATIONS:
-        remedy = "Check --columns." if settings.columns else "If they are in another column, use --columns."
+        remedy = "If they are in another column, say so with --columns."
         raise InputError(
             f"{file}: has {len(spellings):,} different relations, and the limit is {MAX_RELATIONS}. {remedy}"
         )
@@ -115,54 +110,3 @@ def require_two_classes(table: pa.Table, labels: Labels) -> None:
             f"{table['file'][0]}, lines {table['line'][0]} to {table['line'][-1]}: every pair is labelled "
             f"{labels.relations[0]}, and training needs two classes. `spherere prepare` adds unrelated pairs."
         )
-
-
-def pair_folds(keys: Array, seed: int) -> Array:
-    return (scramble(keys, 2 * seed) % FOLDS).astype(np.int64)
-
-
-def encode_labelled(
-    train: pa.Table,
-    validation: pa.Table | None,
-    labels: Labels,
-    held_out: float,
-    seed: int,
-    settings: Input,
-) -> tuple[dict[str, Array], dict[str, Any]]:
-    """Arrays sorted by fold and then by a hash of the pair, so that the files' order is lost."""
-    table = pa.concat_tables([train, *([validation] if validation else [])])
-    relations = labels.numbers(table["relation"])
-    if (relations < 0).any():
-        row = table.slice(int(np.argmax(relations < 0)), 1).to_pylist()[0]
-        raise InputError(
-            f"{row['file']}, line {row['line']}: no training pair has the label {row['relation']!r}."
-        )
-    texts, keys, subjects, objects = encode_terms(table["subject"], table["object"], settings)
-    pairs = pair_keys(keys[subjects], keys[objects])
-    is_validation = np.arange(len(table)) >= len(train)
-    # Folds and the held-out share go by the pair, so that its repeats stay together.
-    folds = np.where(is_validation, FOLDS, pair_folds(pairs, seed)).astype(np.int8)
-    chance = scramble(pairs, 2 * seed + 1) / 2.0**64
-    if validation:
-        held = is_validation & (chance < MAX_HELD_OUT / len(validation))
-    else:
-        held = chance < min(held_out, MAX_HELD_OUT / len(train))
-    order = np.lexsort((relations, pairs, folds))
-    columns = {
-        "subjects": subjects,
-        "objects": objects,
-        "relations": relations,
-        "pair_keys": pairs,
-        "folds": folds,
-        "held_out": held,
-    }
-    stats = {
-        "terms": len(keys),
-        "fold_sizes": np.bincount(folds, minlength=FOLDS + 1).tolist(),
-        "relation_sizes": np.bincount(relations[~is_validation], minlength=len(labels.relations)).tolist(),
-        "summary": f"{counted(len(train), 'labelled pair')} of {counted(len(keys), 'term')}",
-    }
-    return {name: column[order] for name, column in columns.items()} | {
-        "keys": keys,
-        **pack("texts", texts),
-    }, stats

@@ -14,19 +14,19 @@ NOT_DATA = re.compile(r"(^|/)([._]|~\$|Thumbs\.db$|desktop\.ini$)")
 Found = tuple[Location, Info]
 
 
-def find_files(location: Location, outside: Location | None) -> dict[Location, str]:
-    """Each file with its stamp, in order of name, leaving out folder `outside`."""
+def find_files(location: Location, outside: Location | None) -> list[Found]:
+    """In order of name, leaving out folder `outside`."""
     try:
         info = location.info()
         if info and info["type"] == "file":
-            return {location: location.stamp(info)}
+            return [(location, info)]
         if info and info["type"] != "directory":
             raise InputError(f"{location}: is a pipe or a device. Spark's tasks need a file: save it first.")
         if not info and not glob.has_magic(location.url):
             raise InputError(f"{location}: no such file or folder.")
         walk = _Walk(outside if outside and not outside.holds(location) else None)
         found = walk.files(location) if info else walk.matches(*_folder_and_patterns(location))
-        files = {file: file.stamp(info) for file, info in sorted(found, key=lambda each: each[0].url)}
+        files = sorted(found, key=lambda each: each[0].url)
     except PermissionError as error:
         raise InputError(f"{error.filename or location}: cannot be read (permission denied).") from None
     if not files:

@@ -20,8 +20,10 @@ from typing import IO, Any, Self
 
 import fsspec
 import numpy as np
+import pyarrow as pa
 import safetensors.numpy
 from fsspec.implementations.local import LocalFileSystem
+from pydantic_core import CoreSchema, core_schema
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
@@ -86,6 +88,16 @@ class Location:
     def of_output(cls, url: "str | os.PathLike[str]") -> Self:
         """Where - means stdout."""
         return cls.of(_STDOUT if url == "-" else url)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
+        """As JSON it is a path below the folder that is given as the context, which can then be moved."""
+        below = core_schema.plain_serializer_function_ser_schema(
+            lambda file, info: file.url.removeprefix(f"{info.context.url}/"), info_arg=True
+        )
+        return core_schema.with_info_plain_validator_function(
+            lambda path, info: info.context / path, serialization=below
+        )
 
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url.removesuffix('/')}/{name}")
@@ -299,16 +311,19 @@ class Location:
         contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         self.write_bytes(safetensors.numpy.save(contiguous))
 
-    def mapped(self) -> Array:
-        """The file's bytes, mapped into memory."""
+    def mapped(self, *, read_only: bool = False) -> Array:
+        """The file's bytes, mapped into memory. A read-only map keeps no descriptor open."""
+        if read_only:
+            with pa.memory_map(str(self.local())) as file:
+                return np.frombuffer(file.read_buffer(), np.uint8)
         return np.asarray(np.memmap(self.local(), np.uint8, "c"))
 
-    def read_arrays(self) -> dict[str, Array]:
+    def read_arrays(self, *, read_only: bool = False) -> dict[str, Array]:
         """Map a safetensors file into memory, so that workers share it and touch only what they use.
 
         The library's NumPy loader copies, hence the few lines of its format here.
         """
-        data = self.mapped()
+        data = self.mapped(read_only=read_only)
         start = 8 + int(data[:8].view("<u8")[0])
         header = json.loads(data[8:start].tobytes())
         return {

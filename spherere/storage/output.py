@@ -8,18 +8,19 @@ import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from spherere.errors import InputError, SphereREError
 from spherere.storage.claim import claimed
 from spherere.storage.location import Location, redact
 from spherere.storage.pairs import PairFile
-from spherere.storage.parts import replace_parts
+from spherere.storage.parts import Chores, do_all, replace_parts
 
 T = TypeVar("T")
 
 FORMAT = 1
 MANIFEST = "_manifest.json"
+MODEL_MANIFEST = "model.json"
 SAMPLE = "_sample.parquet"
 SUMMARY_FILES = ("metrics.json", "report.html", "config.yaml", SAMPLE)
 DISCOVERY_FILES = ("suggestions.parquet", "suggestions.tsv", "unplaced.txt", "metrics.json")
@@ -27,6 +28,14 @@ PART_FOLDERS = ("predictions", "vectors")
 # What people open in a spreadsheet and save again.
 SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "unplaced.txt")
 _STAGE_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{16}")
+
+
+class Scored(TypedDict):
+    """An input file's entry in the manifest."""
+
+    stamp: str
+    parts: list[str]
+    tally: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class OutputFolder:
             *SUMMARY_FILES,
             *DISCOVERY_FILES,
             *PART_FOLDERS,
-            "model/model.json",
+            f"model/{MODEL_MANIFEST}",
             self.work.name,
         )
         return any((self.root / name).holds(file) for name in names)
@@ -76,7 +85,7 @@ class OutputFolder:
             for part in entry["parts"]
         ]
 
-    def unchanged_inputs(self, files: Sequence[PairFile]) -> dict[str, Any]:
+    def unchanged_inputs(self, files: Sequence[PairFile]) -> dict[str, Scored]:
         """The manifest's entries for the files that are as they were, and whose results are whole."""
         manifest = self.manifest()
         written = manifest.get("versions", {})
@@ -156,14 +165,18 @@ class OutputFolder:
             return bool(file.checksum() != manifest["checksums"][name])
         return file.modified() > (self.root / MANIFEST).modified()  # the first release kept no checksums
 
-    def publish(self, files: Mapping[str, Location | None], record: Mapping[str, Any]) -> None:
+    def publish(
+        self, files: Mapping[str, Location | None], record: Mapping[str, Any], do: Chores = do_all
+    ) -> None:
         """Make `files` the folder's results. One without a source is there already."""
         before = {*self.manifest()["files"], *self._journal()}
         (self.work / "publishing.json").write_json(sorted(before | set(files)))
         stale = {name for name in before - set(files) if ".." not in name.split("/")}
         fresh = {name: source for name, source in files.items() if source}
         for folder in PART_FOLDERS:
-            replace_parts(self.root / folder, _within(folder, dict.fromkeys(stale)), _within(folder, fresh))
+            replace_parts(
+                self.root / folder, _within(folder, dict.fromkeys(stale)), _within(folder, fresh), do
+            )
         for name, source in fresh.items():
             if name.partition("/")[0] not in PART_FOLDERS:
                 source.copy_to(self.root / name)

@@ -4,23 +4,31 @@ import ctypes
 import os
 import shutil
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from spherere.storage.filesystems import is_object_store
 from spherere.storage.location import Location
+
+Chores = Callable[[Sequence[Callable[[], None]]], None]  # does them all, in any order
 
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
 
-def replace_parts(folder: Location, stale: Collection[str], fresh: Mapping[str, Location]) -> None:
+def do_all(chores: Sequence[Callable[[], None]]) -> None:
+    for chore in chores:
+        chore()
+
+
+def replace_parts(
+    folder: Location, stale: Collection[str], fresh: Mapping[str, Location], do: Chores
+) -> None:
     """Delete the files `stale` and copy in those of `fresh`. Whatever else the folder holds stays."""
     if is_object_store(folder.resolve()[0]):
         # No two keys change at once, so a reader may see too few parts, but never too many.
-        for name in stale:
-            (folder / name).delete()
-        for name, source in fresh.items():
-            source.copy_to(folder / name)
+        do([(folder / name).delete for name in stale])
+        do([partial(source.copy_to, folder / name) for name, source in fresh.items()])
         return
     folder = folder.real
     draft, aside = (folder.parent / f".{folder.name}.{state}" for state in ("draft", "aside"))
@@ -30,8 +38,7 @@ def replace_parts(folder: Location, stale: Collection[str], fresh: Mapping[str, 
     if not stale and not fresh:
         return
     try:
-        for name, source in fresh.items():
-            source.copy_to(draft / name)
+        do([partial(source.copy_to, draft / name) for name, source in fresh.items()])
         if not (folder.is_local and _exchanged(folder.url, draft.url, {*stale, *fresh})):
             _edit_aside(folder, aside, draft, stale, fresh)
     finally:

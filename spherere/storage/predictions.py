@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -13,32 +11,6 @@ from spherere.method.arrays import Array
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs.spreadsheet import GUARD
-
-if TYPE_CHECKING:
-    from spherere.inference.predictor import Answers
-
-
-def answer_fields(relations: Sequence[str]) -> list[pa.Field]:
-    return [
-        pa.field("relation", pa.string()),
-        pa.field("confidence", pa.float32()),
-        *(pa.field(f"p_{relation}", pa.float32()) for relation in relations),
-        pa.field("undecided", pa.bool_()),
-        pa.field("missing_vector", pa.bool_()),
-        pa.field("unseen_terms", pa.int8()),
-    ]
-
-
-def answer_table(answers: "Answers", relations: Sequence[str]) -> pa.Table:
-    columns = [
-        pa.array(relations).take(answers.relations),
-        answers.confidence,
-        *np.ascontiguousarray(answers.probabilities.T),
-        answers.undecided,
-        answers.missing_vector,
-        answers.unseen_terms,
-    ]
-    return pa.table(columns, schema=pa.schema(answer_fields(relations)))
 
 
 def vector_column(vectors: Array) -> pa.Array:

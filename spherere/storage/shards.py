@@ -34,27 +34,30 @@ class Shards:
     def _open(self) -> dict[int, Arrays]:
         return {}
 
-    def shard(self, number: int) -> Arrays:
-        if number not in self._open:
-            file = self.files[number]
-            self._open[number] = file.read_arrays() if isinstance(file, Location) else file
-        return self._open[number]
+    def shard(self, number: int, *, keep: bool = True) -> Arrays:
+        if number in self._open:
+            return self._open[number]
+        file = self.files[number]
+        arrays = file.read_arrays(read_only=True) if isinstance(file, Location) else file
+        return self._open.setdefault(number, arrays) if keep else arrays
 
-    def column(self, name: str) -> Array:
-        return np.concatenate([self.shard(number)[name] for number in range(len(self.files))])
-
-    def take(self, rows: Array, names: Sequence[str] | None = None) -> dict[str, Array]:
+    def take(self, rows: Array, names: Sequence[str] | None = None, *, keep: bool = True) -> dict[str, Array]:
+        """Unless it is to `keep` them mapped, memory holds one file at a time."""
         starts = np.cumsum([0, *self.sizes])
         order = grouping(rows)
         cuts = np.searchsorted(rows[order], starts)
         numbers = np.flatnonzero(np.diff(cuts))
-        like = self.shard(int(numbers[0]) if len(numbers) else 0)
+        like = self.shard(int(numbers[0]) if len(numbers) else 0, keep=keep)
         taken = {
             name: np.empty((len(rows), *like[name].shape[1:]), like[name].dtype) for name in names or like
         }
         for number in numbers:
             places = order[cuts[number] : cuts[number + 1]]
-            shard, local = self.shard(int(number)), rows[places] - starts[number]
+            shard, local = self.shard(int(number), keep=keep), rows[places] - starts[number]
             for name, column in taken.items():
                 column[places] = shard[name].take(local, axis=0)
         return taken
+
+
+def shard_sizes(rows: int, size: int) -> tuple[int, ...]:
+    return tuple(min(size, rows - start) for start in range(0, rows, size))

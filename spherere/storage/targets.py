@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from spherere.errors import InputError
 from spherere.storage.location import Location
-from spherere.storage.model import MANIFEST as MODEL_MANIFEST
-from spherere.storage.output import MANIFEST, OutputFolder
+from spherere.storage.output import MANIFEST, MODEL_MANIFEST, OutputFolder
 
 _OWN_DEPTH = 3  # a job's deepest files are in _work/<stage>/
 

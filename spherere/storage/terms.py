@@ -3,15 +3,15 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spherere.config import Input
 from spherere.method.arrays import Array
+from spherere.storage.settings import Input
 from spherere.storage.uris import are_uris, uri_words
 
 # dog-n (BLESS, ROOT9), dog.n.01 (WordNet), dog#n#1, dog_NOUN (word2vec with tags)
@@ -71,7 +71,7 @@ def pack(name: str, texts: Sequence[str] | pa.Array) -> dict[str, Array]:
     return {f"{name}_bytes": np.frombuffer(data or b"", np.uint8)[: offsets[-1]], f"{name}_starts": offsets}
 
 
-def unpack(name: str, arrays: dict[str, Array]) -> pa.Array:
+def unpack(name: str, arrays: Mapping[str, Array]) -> pa.Array:
     """The strings that `pack` stored, without copying them."""
     starts, data = arrays[f"{name}_starts"], arrays[f"{name}_bytes"]
     return pa.LargeStringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data))
@@ -95,10 +95,14 @@ def encode_terms(
 
 
 class Texts(Sequence[str]):
-    """Packed strings, decoded only as they are asked for."""
+    """Arrow's strings, decoded only as they are asked for."""
 
-    def __init__(self, arrays: dict[str, Array], name: str = "texts") -> None:
-        self.strings = unpack(name, arrays)
+    def __init__(self, strings: Sequence[str] | pa.Array) -> None:
+        self.strings = strings if isinstance(strings, pa.Array) else pa.array(strings, pa.large_string())
+
+    @classmethod
+    def unpacked(cls, arrays: Mapping[str, Array], name: str) -> "Texts":
+        return cls(unpack(name, arrays))
 
     def __len__(self) -> int:
         return len(self.strings)

@@ -62,6 +62,7 @@ def descend(
             gradients *= (max_norm / gradients.dot(gradients).sqrt()).clamp(max=1)
         optimizer.step(step, min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP)))
         rows_read += len(rows)
+        session.report(step + 1, steps)
         if steps_apart and collective.size > 1:
             if (steps - 1 - step) % steps_apart:
                 continue

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,12 +14,23 @@ from spherere.storage.location import Location
 from spherere.training.collective import Collective
 
 
+@dataclass(frozen=True)
+class TrainingRecord:
+    """Of one rank."""
+
+    losses: list[float]
+    rows_read: int
+    resumed_at: int
+    checksum: str
+
+
 @dataclass
 class TrainingSession:
     collective: Collective = field(default_factory=Collective)
     device: str = "cpu"
     checkpoint: Location | None = None
     checkpoint_seconds: float = 120
+    report: Callable[[int, int], None] = lambda step, steps: None  # tells the user how far it is
     resumed_at: int = 0
     _saved: float = field(default_factory=time.monotonic)
 
@@ -30,6 +41,9 @@ class TrainingSession:
         state = {name: torch.tensor(array) for name, array in self.checkpoint.read_arrays().items()}
         self.resumed_at = int(state.pop("step"))
         return self.resumed_at, state
+
+    def record(self, losses: list[float], rows_read: int, parameters: Iterable[Array]) -> TrainingRecord:
+        return TrainingRecord(losses, rows_read, self.resumed_at, checksum(parameters))
 
     def checkpoint_due(self) -> bool:
         """Ranks hold equal state between steps, so the first alone saves."""

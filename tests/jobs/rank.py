@@ -11,20 +11,21 @@ import psutil
 import torch
 from pyspark import BarrierTaskContext
 
-from spherere.config import Job
 from spherere.spark.barrier import joined
-from spherere.spark.task import Task
+from spherere.stages.settings import Job
+from spherere.stages.task import Task
 from spherere.storage.location import Location
 
 
 def join(rank, folder, seen, collective):
     context = SimpleNamespace(
         getTaskInfos=lambda: [SimpleNamespace(address=f"{address}:40000") for address in seen],
-        getLocalProperty=lambda name: collective,
         stageId=lambda: seen,
     )
     BarrierTaskContext.get = lambda: context
-    with joined(Task(rank, 2, Location.of(folder), Job(collective=collective, device="cpu"), False)) as group:
+    with joined(
+        Task(rank, 2, Location.of(folder), Job(collective=collective, device="cpu"), False, collective)
+    ) as group:
         number = torch.tensor([rank + 1.0])
         group.add_up(number)
         listening = {

@@ -40,6 +40,6 @@ def test_tables_stand_beside_the_papers_and_resume_without_spark(
     )
     monkeypatch.setattr(benchmark, "spark_runner", lambda *_: pytest.fail("measured again"))
     assert command("benchmark", *options) == printed
-    monkeypatch.setattr(experiments, "code_version", lambda: "edited")
+    monkeypatch.setattr(experiments, "code_version", lambda _: "edited")
     with pytest.raises(pytest.fail.Exception, match="measured again"):
         command("benchmark", *options)

@@ -97,7 +97,7 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, on_two_worker
         "run", *places, *world.options(), "--vectors=s3://lexicon/words.vec", "--workers=2", spark=spark
     )
     with started(command, log, env=environment, cwd=tmp_path) as driver:
-        wait_for(lambda: " train_prior: " in log.read_text(), driver, log)
+        wait_for(lambda: "Training the prior" in log.read_text(), driver, log)
         descendants(script, "CoarseGrainedExecutorBackend")[0].kill()
         assert driver.wait(PATIENCE) == 0, log.read_text()
     assert "Lost executor" in log.read_text()

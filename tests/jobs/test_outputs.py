@@ -11,12 +11,12 @@ import pytest
 
 import spherere
 from spherere import pipeline
-from spherere.config import Input
+from spherere.inference.files import open_model
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import read_parquet, write_sheet
-from spherere.thesaurus.review import write_review
+from spherere.storage.settings import Input
+from spherere.vocabulary.review import write_review
 from tests.jobs.processes import started, user_environment, wait_for, wait_until_gone
 from tests.storage import stores
 from tests.world import ROOT, answers, predictions, read_rows, write_rows
@@ -139,7 +139,7 @@ def test_a_workbook_holds_any_term(tmp_path):
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("moment", ["Converting", " train_prior: "])
+@pytest.mark.parametrize("moment", ["Converting", "Training the prior"])
 def test_an_interrupt_ends_the_job_with_one_message(world, tmp_path, moment):
     options = [*world.arguments(tmp_path / "out"), f"--set=job.cache={tmp_path}/cache"]
     log = tmp_path / "log"

@@ -83,13 +83,14 @@ def test_a_killed_horovod_rank_goes_on_from_the_checkpoint(spark, world, tmp_pat
     assert predictions(output) == predictions(tmp_path / "calm")
 
 
-def test_the_driver_is_killed_in_each_stage(trained, world, tmp_path):
-    """Each attempt finishes the stage that the last one died in, and dies in the next."""
+def test_the_driver_is_killed_in_a_map_a_shuffle_and_a_training(trained, world, tmp_path):
+    """Each attempt finishes the stage that the last one died in, and dies in a later one."""
     output, log = tmp_path / "out", tmp_path / "log"
     command = [sys.executable, "-m", "spherere", "run", *world.arguments(output)]
-    for stage in [*metrics(trained)["stages"], "draw_report"]:
+    for name in ("train_prior", "find_new_terms", "train_classifier"):
+        stage = metrics(trained)["stages"][name]["title"]
         with started(command, log) as driver:
-            wait_for(lambda stage=stage: f" {stage}: " in log.read_text(), driver, log)
+            wait_for(lambda stage=stage: f" {stage}\n" in log.read_text(), driver, log)
             time.sleep(0.01)
             driver.send_signal(signal.SIGSTOP)
             others = driver.children(recursive=True)

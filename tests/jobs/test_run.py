@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.blocks import own_block_share
 from spherere.evaluation.retrieval import average_precision
+from spherere.inference.files import open_model
 from spherere.storage.location import Location
-from spherere.storage.model import open_model
 from spherere.storage.predictions import column_vectors
 from tests.tiny_encoder import save_tiny_encoder
 from tests.world import answers, metrics, predictions, read_rows, write_rows
@@ -88,7 +88,7 @@ def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
 
 
 def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_path, command):
-    # Without features or projections the prior knows nothing, so whatever is learnt is the encoder's.
+    # Without features or training the prior knows nothing, so whatever is learnt is the encoder's.
     blind = {f"features__{name}": False for name in ("interactions", "spelling", "evidence", "votes")}
     encoder = {
         "encoder__model": str(save_tiny_encoder(tmp_path / "encoder")),
@@ -96,7 +96,13 @@ def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_pat
         "encoder__epochs": 2,
     }
     result = world.run(
-        tmp_path / "out", preset="accurate", workers=2, prior__projection_scale=0, **blind, **encoder
+        tmp_path / "out",
+        preset="accurate",
+        workers=2,
+        prior__rate=1e-9,
+        terms__dimension=2,
+        **blind,
+        **encoder,
     )
     assert result["fit"]["held_out"]["f1"] > result["fit"]["without_encoder"]["f1"] + 0.1
     assert len({rank["checksum"] for rank in result["fit"]["ranks"]["encoder"]}) == 1

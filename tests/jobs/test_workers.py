@@ -4,17 +4,18 @@ import numpy as np
 import psutil
 import pytest
 
-from spherere.config import Job, SkipGram, Training
+from spherere.components.sphere import SkipGram
+from spherere.components.sphere.skipgram import train_skipgram
 from spherere.evaluation.retrieval import average_precision
-from spherere.method.inputs import Inputs
-from spherere.method.network import as_weights, log_probabilities
+from spherere.method.inputs import Ends, Inputs
+from spherere.method.network import Recipe, TermReading, as_weights, log_probabilities
 from spherere.spark.cluster import ContextCluster
-from spherere.spark.runner import Runner
+from spherere.stages.runner import Runner
+from spherere.stages.settings import Job
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.training.network import Examples, train_network
 from spherere.training.session import checksum
-from spherere.training.skipgram import train_skipgram
 from tests.world import answers, metrics
 
 
@@ -33,13 +34,12 @@ def learn_both(task, exchange):
         return np.zeros((len(rows), 0), np.float32), None
 
     every = np.arange(2000)
-    examples = Examples(vectors, every, every, groups, features)
+    examples = Examples(4, groups, features, ends := Ends(vectors, every, every))
+    recipe = Recipe(hidden=128, epochs=9, min_steps=100, max_steps=4000, rate=0.006, batch=100)
     weights, _ = train_network(
-        examples, every[:1000], np.zeros((4, 4, 4), np.float32), Training(batch=100), 0, task.training()
+        examples, every[:1000], recipe, 0, task.training(), TermReading(np.zeros((4, 4, 4), np.float32), 0.55)
     )
-    guesses = log_probabilities(
-        as_weights(weights), Inputs(vectors, every, every, np.zeros((2000, 0)))
-    ).argmax(axis=1)
+    guesses = log_probabilities(as_weights(weights), Inputs(np.zeros((2000, 0)), ends)).argmax(axis=1)
     listening = [entry.laddr.ip for entry in psutil.Process().net_connections() if entry.status == "LISTEN"]
     return {
         "skipgram": [
@@ -54,7 +54,7 @@ def learn_both(task, exchange):
 
 def ranks(spark, folder, workers, collective="horovod", exchange=True):
     runner = Runner(ContextCluster(spark), OutputFolder(Location.of(folder)), Job(collective=collective))
-    return runner.train(learn_both, workers, exchange=exchange).stats
+    return runner.train(learn_both, workers, exchange=exchange)
 
 
 def assert_in_step(two, one, part):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from spherere.evaluation.scores import calibration_bins, calibration_error, confusion_matrix, score_relations
-from spherere.inference.decider import Decider
+from spherere.components.decision import DecisionRule
+from spherere.components.decision.predictor import Decider
 from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin
+from spherere.method.scores import calibration_bins, calibration_error, confusion_matrix, score_relations
 from spherere.method.splits import lexical_split, random_split
 
 
@@ -44,7 +45,7 @@ def test_the_margin_lifts_f1_where_unrelated_pairs_abound(truth):
 
 
 def test_the_expected_share_moves_beliefs_by_bayes_rule():
-    decider = Decider({"unrelated_share": 0.5, "margins": 0 * SHIFTS}, 1, 0.9)
+    decider = Decider(DecisionRule(None, 0 * SHIFTS, unrelated_share=0.5), 1, 0.9)
     np.testing.assert_allclose(
         decider.probabilities(np.log([[0.3, 0.5, 0.2]])), [[0.06, 0.9, 0.04]], rtol=1e-5
     )
@@ -58,7 +59,7 @@ def test_the_margin_follows_the_expected_share():
     margins = np.array([fit_margin(beliefs[:2000], labels[:2000], 0, shift) for shift in SHIFTS])
 
     def f1(margins):
-        decider = Decider({"unrelated_share": 1 / 3, "margins": margins}, 0, np.mean(labels[kept] == 0))
+        decider = Decider(DecisionRule(None, margins, unrelated_share=1 / 3), 0, np.mean(labels[kept] == 0))
         confusion = confusion_matrix(labels[kept], decider.labels(beliefs[kept]), 3)
         return score_relations(confusion, "abc", 0)["f1_without_unrelated"]
 

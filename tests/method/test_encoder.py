@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from spherere.config import Encoder
+from spherere.components.encoder import Encoder
+from spherere.components.encoder.training import pretrained_encoder
 from spherere.method.arrays import log_softmax
-from spherere.training.encoder import pretrained_encoder
 from tests.tiny_encoder import save_tiny_encoder
 
 PAIRS = [("dog", "animal"), ("a", "bc"), ("finger", "hand"), ("hot", "cold"), ("up", "down"), ("x", "y")]

@@ -5,19 +5,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spherere.config import Features
+from spherere.features import Features
+from spherere.features.group import OBJECT, SUBJECT
+from spherere.features.pairs import PairFeatures, hide
 from spherere.method import evidence
 from spherere.method.arrays import unit
-from spherere.method.features import OBJECT, SUBJECT, Knowledge, PairFeatures, Pairs, Terms, hide
 from spherere.method.graph import EXAMPLES_PER_KIND, MAX_PATH_COLUMNS, build_graph, choose_path_columns
 from spherere.method.neighbours import Reference, nearest_rows, neighbourhoods
 from spherere.method.space import embed, fit_space, sketches
 from spherere.method.spelling import code_points, spelling_features
+from spherere.storage.shards import Shards
+from spherere.storage.terms import Texts
+from spherere.terms.lexicon import Knowledge
+from spherere.terms.table import Pairs, Terms
 
 TERMS, RELATIONS, KINDS = 9, 2, 4
 TERM = st.integers(0, TERMS - 1)
 EDGES = st.lists(st.tuples(TERM, TERM, st.integers(0, RELATIONS - 1)), min_size=1, max_size=60)
 X, Y = (side.ravel() for side in np.mgrid[-1:TERMS, -1:TERMS])
+
+
+def terms_of(**columns):
+    return Terms(Shards((columns,), (TERMS,)), np.arange(TERMS), Texts(list("abcdefghi")))
 
 
 def typed(edges):
@@ -46,13 +55,15 @@ def test_counts_direct_edges_and_paths(edges):
 def features():
     raw = [np.random.default_rng(0).normal(size=(TERMS, 6))]
     space, every = fit_space(raw, 4), np.arange(TERMS)
-    described = embed(space, raw)
-    described |= neighbourhoods(described["vectors"], every, Reference(every, unit(described["vectors"])))
+    described = embed(space, raw)._asdict()
+    described |= neighbourhoods(
+        described["vectors"], every, Reference(every, unit(described["vectors"]))
+    )._asdict()
 
     def compute(edges, pair, unseen=(), **settings):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
         nodes = np.where(np.isin(every, unseen), -1, every)
-        terms = Terms({"texts": list("abcdefghi"), "nodes": nodes, **described}.get)
+        terms = terms_of(nodes=nodes, **described)
         knowledge = Knowledge(
             graph,
             np.arange(KINDS**2, dtype=np.int32).reshape(KINDS, KINDS),
@@ -60,7 +71,9 @@ def features():
             every,
             space.bounds,
         )
-        computed = PairFeatures(knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings))
+        computed = PairFeatures(
+            knowledge, Pairs(terms, *np.array(pair)[:, None]), Features(**settings).groups
+        )
         return next(computed.batches())[1], computed.needs()
 
     return compute

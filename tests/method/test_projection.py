@@ -4,10 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from spherere.config import Training
 from spherere.method.arrays import unit
-from spherere.method.inputs import Dropout, Inputs, term_inputs
-from spherere.method.network import Network, as_weights, logits, stack_members, unstack_members
+from spherere.method.inputs import Dropout, Ends, Inputs, term_inputs
+from spherere.method.network import (
+    Network,
+    Recipe,
+    TermReading,
+    as_weights,
+    logits,
+    stack_members,
+    unstack_members,
+)
 from spherere.method.projection import moments, projection_features, solve_projection, two_projections
 
 RELATIONS, DIMENSION = 3, 5
@@ -54,7 +61,7 @@ def test_two_projections_give_a_rotation_of_all_the_features(rng, relations):
 
 def test_dropout_keeps_each_inputs_mean(rng):
     rows = np.zeros(20_000, int)
-    inputs = Inputs(rng.integers(-127, 127, (2, DIMENSION), np.int8), rows, rows + 1, rows)
+    inputs = Ends(rng.integers(-127, 127, (2, DIMENSION), np.int8), rows, rows + 1)
     x, y = unit(inputs.vectors) * DIMENSION**0.5
     np.testing.assert_allclose(term_inputs(inputs, DIMENSION)[:, 0], [x, y, abs(x - y) - 1], atol=1e-5)
     dropped = term_inputs(inputs, DIMENSION, Dropout(rng, 0, 0.25))
@@ -65,16 +72,17 @@ def test_dropout_keeps_each_inputs_mean(rng):
 def network_and_inputs(rng, **settings):
     projections = rng.normal(size=(RELATIONS, DIMENSION, DIMENSION)).astype(np.float32)
     dense = rng.normal(size=(12, 2)).astype(np.float32)
-    inputs = Inputs(rng.normal(size=(7, DIMENSION)), *rng.integers(7, size=(2, 12)), dense)
-    return (projections, Network(projections, dense, Training(projection_scale=1, **settings)), inputs)
+    inputs = Inputs(dense, Ends(rng.normal(size=(7, DIMENSION)), *rng.integers(7, size=(2, 12))))
+    recipe = Recipe(epochs=1, min_steps=1, max_steps=1, rate=0.01, **settings)
+    return (projections, Network(RELATIONS, dense, recipe, TermReading(projections, 1)), inputs)
 
 
 @pytest.mark.parametrize("hidden", [0, 4])
 def test_the_folded_layer_has_the_values_and_gradients_of_materialised_features(rng, hidden):
     projections, network, inputs = network_and_inputs(rng, hidden=hidden)
-    x, y = (unit(inputs.vectors[rows]) * DIMENSION**0.5 for rows in (inputs.subjects, inputs.objects))
+    x, y = (unit(inputs.ends.vectors[rows]) * DIMENSION**0.5 for rows in inputs.ends[1:])
     features = torch.tensor(literal_features(two_projections(projections), x, y))
-    literal = network.scales["projection"] * features @ network.first["projection"]
+    literal = 2.5 * features @ network.first["projection"]
     literal = (
         literal
         + (torch.tensor(inputs.dense) - network.mean) / network.spread @ network.first["dense"]

@@ -3,23 +3,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spherere.method.features import Knowledge, Pairs, Terms
+from spherere.features import Features
+from spherere.features.pairs import PairFeatures
 from spherere.method.graph import build_graph
-from spherere.method.screen import Trial, screen_inputs
+from spherere.method.screen import Trial
 from spherere.method.space import sketches
-from tests.method.test_evidence import EDGES, KINDS, RELATIONS, TERMS
+from spherere.terms.lexicon import Knowledge
+from spherere.terms.table import Pairs
+from tests.method.test_evidence import EDGES, KINDS, RELATIONS, TERMS, terms_of
 
 
 @given(EDGES, st.booleans(), st.booleans())
 def test_a_pairs_own_label_is_not_among_the_screens_features(edges, subject_known, object_known):
     vectors, every = sketches(np.random.default_rng(0).normal(size=(TERMS, 8))), np.arange(TERMS)
-    terms = Terms({"texts": list("abcdefghi"), "nodes": every, "sketches": vectors}.get)
+    terms = terms_of(nodes=every, sketches=vectors)
     pair, known = Pairs(terms, every[:1], every[1:2]), np.array([[subject_known, object_known]])
     others = [edge for edge in edges if edge[:2] != (0, 1)] or [(2, 3, 0)]
 
     def features(edges):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
-        return screen_inputs(Knowledge(graph, np.eye(KINDS), vectors, every, None), 0, pair, known).dense
+        knowledge = Knowledge(graph, np.eye(KINDS), vectors, every, None)
+        return PairFeatures(knowledge, pair, Features().groups).for_screen(every[:1], known, 0)
 
     for relation in range(RELATIONS):
         np.testing.assert_array_equal(features([*others, (0, 1, relation)]), features(others))

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from spherere.config import SkipGram
+from spherere.components.sphere import SkipGram
+from spherere.components.sphere.skipgram import train_skipgram
 from spherere.evaluation.retrieval import average_precision
 from spherere.method.skipgram import SHARED_NEGATIVES, context_weights, skipgram_loss, skipgram_step
 from spherere.training.session import TrainingSession
-from spherere.training.skipgram import train_skipgram
 
 LENGTH, WINDOW, NEGATIVES = 6, 2, 5
 

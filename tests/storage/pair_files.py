@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import read_table
+from spherere.storage.settings import Input
 
 HEADER = ("subject", "object", "relation")
 

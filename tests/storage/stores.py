@@ -66,7 +66,8 @@ def azure(folder):
         server = subprocess.Popen([AZURITE, f"--blobPort={port}", *switches], cwd=folder)
         try:
             _wait_for_port(port)
-            fsspec.filesystem("abfs", skip_instance_cache=True).mkdir("box")
+            fsspec.get_filesystem_class("abfs").clear_instance_cache()  # one may know an earlier port
+            fsspec.filesystem("abfs").mkdir("box")
             yield "abfss://box@store.dfs.core.windows.net"
         finally:
             server.kill()

@@ -1,9 +1,9 @@
 import pytest
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.labelled import find_labels
 from spherere.storage.pairs import read_table
+from spherere.storage.settings import Input
 from tests.storage.pair_files import HEADER, save, tsv
 
 
@@ -11,7 +11,7 @@ def classes(folder, labels, unrelated=None):
     """Each row's class, and the class that means unrelated."""
     rows = [(f"x{at}", f"y{at}", label) for at, label in enumerate(labels)]
     table = read_table(save(folder, tsv([HEADER, *rows])), Input(), labelled=True)
-    found = find_labels(table, unrelated, Input())
+    found = find_labels(table, unrelated)
     return [found.relations[number] for number in found.numbers(table["relation"])], found.relations[
         found.unrelated
     ]

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.location import Location
 from spherere.storage.pairs import check_head
 from spherere.storage.pairs.memory import as_table
+from spherere.storage.settings import Input
 from tests.storage.pair_files import (
     HEADER,
     delimited,
@@ -274,8 +274,7 @@ def test_nan_in_a_column_of_floats_is_no_term(tmp_path):
         rows_of(save(tmp_path, parquet(HEADER[:2], [("pi", 3.14), ("e", float("nan"))])), False)
 
 
-def test_what_was_read_is_logged_once(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("spherere"), "propagate", True)
+def test_what_was_read_is_logged_once(tmp_path, caplog):
     caplog.set_level(logging.INFO, "spherere")
     files = [
         save(tmp_path, tsv([("word2", "word1", "label"), *USUAL]), name)[0] for name in ("a.tsv", "b.tsv")

@@ -12,13 +12,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.location import Location
 from spherere.storage.pairs import delimited as parser
 from spherere.storage.pairs import read_batches, read_table, text
 from spherere.storage.pairs.grids import rows_of as grid_rows
 from spherere.storage.pairs.spreadsheet import guarded
+from spherere.storage.settings import Input
 from tests.storage.pair_files import (
     HEADER,
     delimited,

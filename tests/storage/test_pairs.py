@@ -8,14 +8,14 @@ from functools import partial
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.location import Location
 from spherere.storage.pairs import list_files
 from spherere.storage.predictions import write_tsv
+from spherere.storage.settings import Input
 from spherere.storage.terms import normalise
 from tests.storage.pair_files import HEADER, delimited, parquet, rows_of, save, tsv, workbook
 
@@ -81,6 +81,7 @@ def test_any_csv_reads_back(saved, rows, delimiter):
 
 
 @given(TABLE)
+@example([("x;\ty", "x\n\ty", "hyper")])
 def test_the_tsv_that_jobs_write_reads_back(saved, tmp_path_factory, rows):
     file = Location.of(tmp_path_factory.getbasetemp() / "written.tsv")
     write_tsv([pa.table(list(zip(*rows, strict=True)), HEADER)], file)

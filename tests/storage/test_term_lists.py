@@ -1,9 +1,9 @@
 import pytest
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import list_files
 from spherere.storage.pairs.term_lists import read_terms
+from spherere.storage.settings import Input
 from tests.storage.pair_files import json_lines, parquet, save, workbook, zipped
 
 TERMS = ["Paris, Texas", "1,2-dichloroethane", "hot_dog", "cat", "oak"]

@@ -1,10 +1,10 @@
 import pytest
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import list_files
 from spherere.storage.pairs.memory import as_table
 from spherere.storage.pairs.term_lists import read_terms
+from spherere.storage.settings import Input
 from spherere.storage.terms import normalise
 from tests.storage.pair_files import rows_of, save, tsv, tuples
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from spherere import __version__
 from spherere.evaluation.report import charts, contents
+from spherere.inference.files import ModelFiles
 from spherere.storage.location import Location
-from spherere.storage.model import ModelFiles
 
 
 def write_report(metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, file: Location) -> None:
@@ -30,8 +30,8 @@ def write_report(metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, f
         points=contents.sphere_map(sample, model),
         errors=contents.confident_errors(sample, model),
         doubtful=contents.doubtful_labels(model),
-        losses={
-            name: charts.curve(losses) for name, losses in fit.get("losses", {}).items() if len(losses) > 1
-        },
+        losses=[
+            charts.curve(name, losses) for name, losses in fit.get("losses", {}).items() if len(losses) > 1
+        ],
     )
     file.write_bytes(page.encode())

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from markupsafe import Markup
 
-from spherere.evaluation.report.charts import Chart, chart
+from spherere.components.prior import TrainingPairs
+from spherere.evaluation.report.charts import chart
 from spherere.evaluation.report.layout import layout
-from spherere.inference.predictor import Predictor
+from spherere.inference.files import ModelFiles
+from spherere.inference.predictor import frame_of
 from spherere.method.arrays import Array, keyed_rng, pair_keys, rank_in_group
-from spherere.storage.model import ModelFiles
 from spherere.storage.predictions import column_vectors
-from spherere.storage.terms import Texts
+from spherere.terms.artifacts import TermGraph
 
 _LISTED = 15
 _MAP_PAIRS = 400  # of each kind
@@ -59,22 +61,28 @@ def thresholds(sample: pa.Table) -> dict[str, Any]:
         for cut, share, value in fine
     ]
     values = precision if len(scored) else cuts
-    floor = min(np.floor(values.min() * 5) / 5, 0.8)
+    floor = min(float(np.floor(values.min() * 5)) / 5, 0.8)
     return {
         "rows": list(map(row, _THRESHOLDS)),
-        "chart": chart(coverage, values, tips, (floor, 1)),
+        "chart": chart(
+            coverage,
+            values,
+            tips,
+            ("share of pairs kept", "precision" if len(scored) else "least confidence"),
+            (floor, 1),
+        ),
         "scored": bool(len(scored)),
     }
 
 
-def calibration(scores: dict[str, Any]) -> Chart:
+def calibration(scores: dict[str, Any]) -> Markup:
     bins = np.array(scores["calibration_bins"])
     pairs, confidence, right = bins[:, bins[0] >= min(5, bins[0].max())]
     tips = [
         f"{n:,.0f} pairs: confidence {c / n:.2f}, right {r / n:.2f}"
         for n, c, r in zip(pairs, confidence, right, strict=True)
     ]
-    return chart(confidence / pairs, right / pairs, tips)
+    return chart(confidence / pairs, right / pairs, tips, ("confidence", "share right"), diagonal=True)
 
 
 def _balanced(relations: Array) -> Array:
@@ -85,15 +93,15 @@ def _balanced(relations: Array) -> Array:
 
 def sphere_map(sample: pa.Table, model: ModelFiles) -> list[dict[str, Any]]:
     """The paper's Figure 6. Labelled pairs are placed from their held-out priors, as new ones are."""
-    predictor, known = Predictor(model), model.parts["pairs"].read_arrays()
-    graph, texts, rows = predictor.lexicon.arrays, Texts(known), _balanced(known["relations"])
-    subjects, objects = known["subjects"][rows], known["objects"][rows]
-    keys = pair_keys(graph["keys"][subjects], graph["keys"][objects])
-    priors = np.exp(known["log_prior"][rows].astype(np.float32))
+    known, graph = model.part(TrainingPairs).load(), model.part(TermGraph).load()
+    texts, rows = known.texts, _balanced(known.relations)
+    subjects, objects = known.subjects[rows], known.objects[rows]
+    keys = pair_keys(graph.keys[subjects], graph.keys[objects])
+    priors = np.exp(known.log_prior[rows].astype(np.float32))
     others = sample.take(_balanced(sample["predicted"].to_numpy()))
     vectors = np.vstack(
         [
-            predictor.frame.fold_in(graph["node_vectors"], subjects, priors, keys),
+            frame_of(model).fold_in(graph.node_vectors, subjects, priors, keys),
             column_vectors(others["vector"]),
         ]
     )
@@ -101,7 +109,7 @@ def sphere_map(sample: pa.Table, model: ModelFiles) -> list[dict[str, Any]]:
     described = zip(
         texts[subjects] + others["subject"].to_pylist(),
         texts[objects] + others["object"].to_pylist(),
-        [model.relations[number] for number in known["relations"][rows]] + others["relation"].to_pylist(),
+        [model.relations[number] for number in known.relations[rows]] + others["relation"].to_pylist(),
         places.tolist(),
         strict=True,
     )
@@ -130,17 +138,17 @@ def confident_errors(sample: pa.Table, model: ModelFiles) -> list[tuple[str, str
 
 def doubtful_labels(model: ModelFiles) -> list[tuple[str, str, str, str, float]]:
     """Training pairs whose label the prior, which was kept from them, finds least likely."""
-    known = model.parts["pairs"].read_arrays()
-    texts, believed = Texts(known), known["log_prior"].argmax(axis=1)
-    rows = np.flatnonzero(believed != known["relations"])
-    rows = rows[np.argsort(known["log_prior"][rows, known["relations"][rows]], kind="stable")[:_LISTED]]
+    known = model.part(TrainingPairs).load()
+    texts, believed = known.texts, known.log_prior.argmax(axis=1)
+    rows = np.flatnonzero(believed != known.relations)
+    rows = rows[np.argsort(known.log_prior[rows, known.relations[rows]], kind="stable")[:_LISTED]]
     return [
         (
-            texts[known["subjects"][row]],
-            texts[known["objects"][row]],
-            model.relations[known["relations"][row]],
+            texts[known.subjects[row]],
+            texts[known.objects[row]],
+            model.relations[known.relations[row]],
             model.relations[believed[row]],
-            float(np.exp(known["log_prior"][row].max())),
+            float(np.exp(known.log_prior[row].max())),
         )
         for row in rows
     ]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs.grids import NOT_TEXT, column
 from spherere.storage.pairs.layout import ROLES, Layout
 from spherere.storage.pairs.limits import MAX_TERM
 from spherere.storage.pairs.names import plain
 from spherere.storage.pairs.spreadsheet import GUARD, as_typed
+from spherere.storage.settings import Input
 from spherere.storage.uris import are_opaque
 
 REJECTED = "\x00rejected"  # a reviewer's "no", which training reads as the unrelated label

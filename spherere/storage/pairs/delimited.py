@@ -98,7 +98,8 @@ def _quoted_cells(lines: list[str], width: int) -> tuple[list[str], int]:
         cells = next(reader)
         # Two stray quote marks must not swallow the whole rows between them.
         spanned = [line.count("\t") + 1 for line in lines[: reader.line_num]]
-        if len(spanned) == 1 or (len(cells) == width and min(spanned) < width):
+        is_all_quoted = not _QUOTED.sub("", "".join(lines[: reader.line_num])).strip("\t\n")
+        if len(spanned) == 1 or (len(cells) == width and (min(spanned) < width or is_all_quoted)):
             return cells, len(spanned)
     cells = lines[0].rstrip("\n").split("\t")
     return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells], 1

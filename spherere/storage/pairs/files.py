@@ -11,6 +11,7 @@ from spherere.storage.location import Location
 class PairFile:
     location: Location
     stamp: str
+    size: int = 0  # in bytes, if it is known
 
     def __str__(self) -> str:
         return str(self.location)
@@ -18,5 +19,9 @@ class PairFile:
 
 def list_files(urls: Sequence[str], outside: Location | None = None) -> list[PairFile]:
     """Every file that the URLs name, in order of name within each, leaving out folder `outside`."""
-    found = (find_files(Location.of(url), outside).items() for url in urls)
-    return list(dict.fromkeys(PairFile(*file) for files in found for file in files))
+    found = (find_files(Location.of(url), outside) for url in urls)
+    return list(
+        dict.fromkeys(
+            PairFile(file, file.stamp(info), info["size"] or 0) for files in found for file, info in files
+        )
+    )

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import IO
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs.delimited import delimited_grids
 from spherere.storage.pairs.delimiters import usual_width
@@ -13,6 +12,7 @@ from spherere.storage.pairs.grids import Contents, grids_of
 from spherere.storage.pairs.json_lines import json_contents
 from spherere.storage.pairs.text import numbered_lines, text_blocks
 from spherere.storage.pairs.workbook import workbook_rows
+from spherere.storage.settings import Input
 
 _SAMPLED_LINES = 200
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import names
 from spherere.storage.pairs.columns import are_numbers, are_relations, doubt_about, is_number, repeat
 from spherere.storage.pairs.grids import TITLE_ROWS, Row, cells_at, filled_columns
+from spherere.storage.settings import Input
 
 _TRUTHS = {"true", "false", "yes", "no"}
 _NUMBERING = re.compile(r"(.+?)[ _]?(1|A|_a)\t\1[ _]?(2|B|_b)")

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import names
 from spherere.storage.pairs.columns import (
@@ -15,6 +14,7 @@ from spherere.storage.pairs.columns import (
 )
 from spherere.storage.pairs.grids import Row, cells_at, filled_columns, filled_width
 from spherere.storage.pairs.header import find_header
+from spherere.storage.settings import Input
 
 ROLES = ("subject", "object", "relation")
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs.checks import checked, role_cells
 from spherere.storage.pairs.columns import doubt_about
 from spherere.storage.pairs.grids import HEAD_ROWS, cell_text, cells_at, column_text, grid_of, rows_of
 from spherere.storage.pairs.header import is_header, may_be_header
 from spherere.storage.pairs.layout import ROLES, Layout, named_layout
+from spherere.storage.settings import Input
 
 # Rows of (subject, object) or (subject, object, relation); or a pandas or Arrow table.
 PairsLike = Iterable[Sequence[str]] | pa.Table

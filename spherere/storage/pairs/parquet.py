@@ -19,11 +19,12 @@ def open_parquet(source: str, stream: IO[bytes]) -> pq.ParquetFile:
     return file
 
 
-def parquet_grids(file: pq.ParquetFile, rows: int, places: Collection[int] = ()) -> Iterator[pa.Table]:
-    """The columns at `places`, or all of them."""
+def parquet_grids(
+    file: pq.ParquetFile, rows: int, places: Collection[int] = (), groups: range | None = None, start: int = 1
+) -> Iterator[pa.Table]:
+    """The columns at `places`, or all of them, from some row groups whose first row is number `start`."""
     names = {at: name for at, name in enumerate(file.schema_arrow.names) if at in places or not places}
-    start = 1
-    for batch in file.iter_batches(rows, columns=list(names.values())):
+    for batch in file.iter_batches(rows, groups, columns=list(names.values())):
         columns = ((at, column_text(batch[batch.schema.names.index(name)])) for at, name in names.items())
         yield grid_of(pa.arange(start, start + len(batch)), columns)
         start += len(batch)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.location import Location
 from spherere.storage.pairs.checks import checked, role_cells
@@ -21,7 +21,9 @@ from spherere.storage.pairs.grids import HEAD_ROWS, column, peek, refuse_long_ro
 from spherere.storage.pairs.layout import Layout, find_layout, named_layout
 from spherere.storage.pairs.names import column_roles
 from spherere.storage.pairs.parquet import open_parquet, parquet_grids
+from spherere.storage.pairs.pieces import Span, under_head
 from spherere.storage.pairs.streams import read_each
+from spherere.storage.settings import Input
 
 HEAD_PAIRS = 5000
 _BATCH_PAIRS = 2**16
@@ -38,11 +40,16 @@ class _Batch:
 
 
 def read_batches(
-    location: Location, settings: Input, *, labelled: bool, rows: int = _BATCH_PAIRS
+    location: Location, settings: Input, *, labelled: bool, rows: int = _BATCH_PAIRS, span: Span | None = None
 ) -> Generator[pa.Table, None, None]:
     """Every pair, in order and as spelled. `relation` is null where a row has none."""
-    with closing(_batches(location, settings, labelled, rows)) as batches:
-        yield from (batch.pairs for batch in batches)
+    try:
+        with closing(_batches(location, settings, labelled, rows, span)) as batches:
+            yield from (batch.pairs for batch in batches)
+    except InputError:
+        if span and span.is_text:  # the parsers count lines from the start, so only that gives the true one
+            deque(_batches(location, settings, labelled, rows), maxlen=0)
+        raise
 
 
 def read_table(urls: Sequence[str], settings: Input, *, labelled: bool) -> pa.Table:
@@ -93,9 +100,11 @@ def _log_once(batch: _Batch, labelled: bool) -> None:
         log.info("%s: %s; first pair %s", batch.source, key[1], first)
 
 
-def _batches(location: Location, settings: Input, labelled: bool, rows: int) -> Generator[_Batch, None, None]:
+def _batches(
+    location: Location, settings: Input, labelled: bool, rows: int, span: Span | None = None
+) -> Generator[_Batch, None, None]:
     def read(source: str, stream: IO[bytes]) -> Iterator[_Batch]:
-        found = (_parquet_body if is_parquet(stream) else _body)(source, stream, settings)
+        found = (_parquet_body if is_parquet(stream) else _body)(source, stream, settings, span)
         if found is None:
             return
         layout, grids, is_text = found
@@ -109,23 +118,35 @@ def _batches(location: Location, settings: Input, labelled: bool, rows: int) -> 
 _Body = tuple[Layout, Iterator[pa.Table], bool]  # with the grids of its pairs, and whether it is text
 
 
-def _parquet_body(source: str, stream: IO[bytes], settings: Input) -> _Body | None:
+def _parquet_body(source: str, stream: IO[bytes], settings: Input, span: Span | None) -> _Body | None:
     file = open_parquet(source, stream)
     head, _ = peek(itertools.islice(parquet_grids(file, HEAD_ROWS), 1))
     if not head:
         return None
     layout = named_layout(source, head, settings, file.schema_arrow.names)
-    return layout, parquet_grids(file, _BATCH_PAIRS, layout.roles.values()), False
+    groups, first_line = (range(span.start, span.stop), span.first_line) if span else (None, 1)
+    return layout, parquet_grids(file, _BATCH_PAIRS, layout.roles.values(), groups, first_line), False
 
 
-def _body(source: str, stream: IO[bytes], settings: Input) -> _Body | None:
+def _body(source: str, stream: IO[bytes], settings: Input, span: Span | None) -> _Body | None:
+    stream, head_lines = under_head(stream, span) if span else (stream, 0)
     contents = contents_of(source, stream, settings, column_roles, pair_delimiter)
     head, grids = peek(without_blank_rows(source, contents.grids))
     if not head:
         return None
     layout = find_layout(source, head, settings, contents.names)
     has_header_row = layout.header is not None and contents.names is None
-    return layout, (_pair_rows(source, grid, layout, has_header_row) for grid in grids), contents.is_text
+    grids = (_pair_rows(source, grid, layout, has_header_row) for grid in grids)
+    if span:
+        grids = (_renumbered(grid, head_lines, span.first_line) for grid in grids)
+    return layout, grids, contents.is_text
+
+
+def _renumbered(grid: pa.Table, head_lines: int, first_line: int) -> pa.Table:
+    own = grid.filter(pc.greater(grid["line"], head_lines))
+    return own.set_column(
+        own.column_names.index("line"), "line", pc.add(own["line"], first_line - 1 - head_lines)
+    )
 
 
 def _pair_rows(source: str, grid: pa.Table, layout: Layout, has_header_row: bool) -> pa.Table:

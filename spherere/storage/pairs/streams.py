@@ -52,6 +52,10 @@ class _Watched(io.RawIOBase):
         return len(data)
 
 
+def is_packed(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in (*_UNPACKERS, ".zip")
+
+
 def read_each(location: Location, read: Callable[[str, IO[bytes]], Iterable[T]]) -> Generator[T, None, None]:
     """What `read` makes of the name and the unpacked bytes of a file, or of each file in a zip in turn."""
     try:

@@ -8,7 +8,6 @@ from typing import IO
 
 import pyarrow.compute as pc
 
-from spherere.config import Input
 from spherere.errors import InputError
 from spherere.storage.pairs import names
 from spherere.storage.pairs.checks import refuse_first, term_problems
@@ -30,6 +29,7 @@ from spherere.storage.pairs.header import header_in_doubt
 from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.spreadsheet import FORMULA_GUARD, as_typed
 from spherere.storage.pairs.streams import read_each
+from spherere.storage.settings import Input
 from spherere.storage.terms import normalise
 
 # `word` and `concept` are not among these, since a list may well start with them.

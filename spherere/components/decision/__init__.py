@@ -1,0 +1,32 @@
+"""From beliefs to an answer: calibration, the encoder's fusion, and the margin of the unrelated class."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from spherere.method.arrays import Array
+from spherere.section import Section
+from spherere.storage.artifact import Artifact
+
+
+class Decision(Section):
+    FREE = frozenset({"min_confidence", "unrelated_share", "screen_tolerance"})
+
+    calibrate: bool = True
+    """Fit the probabilities, and the rule for the unrelated class, to held-out pairs."""
+    min_confidence: float = Field(default=0, ge=0, le=1)
+    """A pair with a lower confidence is marked undecided."""
+    unrelated_share: float | None = Field(default=None, gt=0, lt=1)
+    """The share of unrelated pairs expected in the collection. Unset: as in training."""
+    screen_tolerance: float = Field(default=0.01, ge=0, le=1)
+    """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
+
+
+@dataclass(frozen=True)
+class DecisionRule(Artifact):
+    PART = "decision"
+
+    calibration: Array
+    margins: Array  # at each of `method.decision.SHIFTS`
+    fusion: Array | None = None
+    unrelated_share: Array | None = None  # in training

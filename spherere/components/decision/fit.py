@@ -1,0 +1,63 @@
+"""Fuses the encoder's opinions of the held-out pairs, then sets the unrelated class's margin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spherere.components.classifier.fit import Beliefs
+from spherere.components.decision import DecisionRule
+from spherere.components.encoder.fit import Opinions
+from spherere.method.arrays import Array
+from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin, unsure_rows
+from spherere.method.scores import Scores, confusion_matrix, score_relations
+from spherere.stages.task import Task, stage
+from spherere.storage.artifact import Stored
+from spherere.terms.labelled import LabelledFile
+
+_FUSION_START = (0.35, 0.65)  # the classifier's weight and the encoder's, before held-out pairs speak
+
+
+@dataclass(frozen=True)
+class FittedDecision:
+    rule: Stored[DecisionRule]
+    margin: float
+    held_out: Scores
+    without_encoder: Scores | None
+
+
+@stage("Setting the decision rule")
+def fit_decision(
+    task: Task,
+    file: LabelledFile,
+    stored: Stored[Beliefs],
+    opinions: Sequence[Stored[Opinions]],
+    sure_above: float,
+    calibrated: bool,
+) -> FittedDecision:
+    labelled, held, relations, unrelated = (
+        file.pairs.load(),
+        stored.load(),
+        file.labels.relations,
+        file.labels.unrelated,
+    )
+    beliefs, gold = held.calibrated.copy(), labelled.relations[held.rows]
+    margins, fusion, share, without_encoder = np.zeros(len(SHIFTS)), None, None, None
+
+    def scores(log_probabilities: Array, margin: float = 0) -> Scores:
+        confusion = confusion_matrix(gold, choose(log_probabilities, unrelated, margin), len(relations))
+        loss = -float(log_probabilities[np.arange(len(gold)), gold].mean()) if len(gold) else 0
+        return {"pairs": len(gold), "log_loss": loss, **score_relations(confusion, relations, unrelated)}
+
+    if opinions:
+        without_encoder, unsure = scores(beliefs), unsure_rows(beliefs, sure_above)
+        both = [beliefs[unsure], np.concatenate([each.load().log_probabilities for each in opinions])]
+        fusion = fit_blend(both, gold[unsure], _FUSION_START)
+        beliefs[unsure] = blend(fusion, both)
+    if unrelated is not None:
+        share = np.array(np.mean(labelled.relations[labelled.training] == unrelated))
+        if calibrated and len(gold):
+            margins = np.array([fit_margin(beliefs, gold, unrelated, shift) for shift in SHIFTS])
+    margin = float(np.interp(0, SHIFTS, margins))
+    rule = task.save(DecisionRule(held.calibration, margins, fusion, share))
+    return FittedDecision(rule, margin, scores(beliefs, margin), without_encoder)

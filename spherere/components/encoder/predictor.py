@@ -1,0 +1,38 @@
+"""The fine-tuned pair encoder as one safetensors file, with its config and tokenizer inside."""
+
+import json
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from spherere.components.encoder import EncoderWeights
+from spherere.method.encoder import PairEncoder, Prompter
+from spherere.storage.artifact import Stored
+
+
+def weights_of(encoder: PairEncoder) -> EncoderWeights:
+    config = encoder.backbone.config.to_dict() | {"_name_or_path": ""}
+    return EncoderWeights(
+        np.frombuffer(json.dumps(config).encode(), np.uint8),
+        np.frombuffer(encoder.prompter.tokenizer.to_str().encode(), np.uint8),
+        encoder.prompter.special,
+        {name: value.half().cpu().numpy() for name, value in encoder.state_dict().items()},
+    )
+
+
+@lru_cache(maxsize=1)
+def load_encoder(stored: Stored[EncoderWeights], templates: tuple[str, ...], device: str) -> PairEncoder:
+    import tokenizers  # both take seconds, and most models have no encoder
+    import transformers
+    from transformers.initialization import no_init_weights
+
+    saved = stored.load()
+    weights = {name: torch.from_numpy(array) for name, array in saved.weights.items()}
+    config = transformers.AutoConfig.for_model(**json.loads(saved.config.tobytes()))
+    prompter = Prompter(tokenizers.Tokenizer.from_buffer(saved.tokenizer.tobytes()), templates, saved.special)
+    with no_init_weights():
+        backbone = transformers.AutoModel.from_config(config, trust_remote_code=False)
+    encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // prompter.views)
+    encoder.load_state_dict(weights)
+    return encoder.to(device).for_prediction()

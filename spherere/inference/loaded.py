@@ -1,0 +1,69 @@
+"""A saved model at work in this process: a user's own, or one of Spark's workers."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from spherere.config import Config
+from spherere.inference.answers import Answers, answer_fields, answer_table
+from spherere.inference.files import ModelFiles
+from spherere.inference.pinning import held_open
+from spherere.inference.predictor import Predictor
+from spherere.stages.device import choose_device
+from spherere.storage.cache import cache_folder
+from spherere.storage.pairs.memory import PairsLike, as_table
+from spherere.storage.predictions import side_by_side
+from spherere.storage.shards import Shards
+from spherere.storage.terms import Texts, as_list, encode_terms, find
+from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.table import Block, table_rows
+
+
+class LoadedModel:
+    def __init__(
+        self,
+        files: ModelFiles,
+        config: Config,
+        sources: Sequence[Source] | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.files, self.config, self._given_sources = held_open(files.with_settings(config)), config, sources
+        device = device or choose_device(config.job.device, [], True, 0)
+        self.predictor = Predictor(self.files, device, config.job.memory_mb)
+
+    @property
+    def relations(self) -> tuple[str, ...]:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return self.files.relations
+
+    @cached_property
+    def sources(self) -> Sequence[Source]:
+        """Found only when a new term needs them."""
+        return self._given_sources or self.files.find_sources(self.config)
+
+    def classify(self, pairs: PairsLike) -> pa.Table:
+        """The columns of a job's predictions, from `subject` on."""
+        table = as_table(pairs, self.config.input, labelled=False).select(["subject", "object"])
+        none = pa.schema(answer_fields(self.relations)).empty_table()
+        answered = (answer_table(answers, self.relations) for answers in self.answers(table))
+        return side_by_side(table, pa.concat_tables([none, *answered]))
+
+    def answers(self, pairs: PairsLike, embedded: bool = False) -> Iterator[Answers]:
+        return (self.predictor.answer(block, embedded=embedded) for block in self.blocks(pairs))
+
+    def blocks(self, pairs: PairsLike) -> Iterator[Block]:
+        """The pairs with their terms described, as the job's blocks are."""
+        table, lexicon = as_table(pairs, self.config.input, labelled=False), self.predictor.lexicon
+        for start in range(0, len(table), self.config.job.block_pairs):
+            part = table.slice(start, self.config.job.block_pairs)
+            texts, keys, subjects, objects = encode_terms(part["subject"], part["object"], self.config.input)
+            new, terms = np.flatnonzero(find(lexicon.known.keys, keys) < 0), self.predictor.known_terms
+            if len(new):
+                cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))
+                raw = vectors_by_source(self.sources, unknown, cache, self.predictor.device)
+                terms += Shards((lexicon.describe(keys[new], raw).arrays(),), (len(new),))
+            yield Block(
+                terms, table_rows(lexicon.known.keys, keys[new], keys), Texts(texts), keys, subjects, objects
+            )

@@ -1,0 +1,69 @@
+"""Brings an earlier release's `model.json` to today's format, in memory, so that it keeps its behaviour.
+
+A change that adds, retires or redefines a saved setting raises FORMAT and adds a step here.
+"""
+
+from collections.abc import Callable
+from importlib import resources
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import yaml
+
+from spherere.storage.location import Location
+from spherere.storage.terms import unpack
+from spherere.storage.uris import are_uris
+from spherere.terms.sources.hub import COMMIT
+
+Manifest = dict[str, Any]
+
+FORMAT = 2
+_SAMPLES = 16
+
+
+def _from_1(manifest: Manifest, folder: Location) -> Manifest:
+    defaults = yaml.safe_load(resources.files(__package__).joinpath("format_1.yaml").read_bytes())
+    saved = defaults | manifest["config"]
+    config = {name: saved[name] for name in ("seed", "relations")} | {
+        section: {key: saved[section].get(key, value) for key, value in values.items()}
+        for section, values in defaults.items()
+        if section not in ("seed", "relations")
+    }
+    # Format 1 looked a URI up whole, so a model that was trained on URIs knows them that way.
+    terms = unpack("texts", (folder / manifest["parts"]["pairs"]["file"]).read_arrays())
+    config["input"]["uris"] = "text" if pc.any(are_uris(terms)).as_py() else "words"
+    # It took the mean of any encoder's token states, and knew a folder by too little of its content.
+    sources = [source | {"pooling": "mean", "prefix": ""} for source in manifest["sources"]]
+    for number, source in enumerate(sources):
+        if not COMMIT.fullmatch(source["identity"]):
+            source["samples"] = _samples(manifest, folder, terms, number)
+    # Its screen read the same groups of features, whichever the prior read.
+    prior = [name for name, is_on in config.pop("features").items() if is_on]
+    groups = {"prior": prior, "screen": ["interactions", "spelling", "evidence"]}
+    return manifest | {"config": config | {"unrelated": None}, "sources": sources, "groups": groups}
+
+
+def _samples(manifest: Manifest, folder: Location, terms: pa.Array, source: int) -> dict[str, Any]:
+    space, shard = (
+        (folder / manifest["parts"][name]["file"]).read_arrays() for name in ("space", "terms00000")
+    )
+    columns = slice(*space["bounds"][source : source + 2])
+    vectors = shard["sources"][:, columns]
+    rows = np.flatnonzero(vectors.any(axis=1))[:_SAMPLES]
+    return {
+        "terms": terms.take(rows).to_pylist(),
+        "centre": space["centre"][columns].tolist(),
+        "vectors": vectors[rows].tolist(),
+        "log_lengths": shard["log_lengths"][rows, source].tolist(),
+    }
+
+
+_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1}
+
+
+def migrated(manifest: Manifest, folder: Location) -> Manifest:
+    for number in range(manifest["format"], FORMAT):
+        manifest = _STEPS[number](manifest, folder) | {"format": number + 1}
+    return manifest

@@ -1,0 +1,103 @@
+"""From the labelled pairs to their terms' space, the label graph and the table of known terms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spherere.method.arrays import Array
+from spherere.method.graph import build_graph, choose_path_columns
+from spherere.method.neighbours import MAX_REFERENCE_TERMS
+from spherere.method.space import embed, fit_space, sketches
+from spherere.stages.runner import Runner
+from spherere.stages.task import Task, stage
+from spherere.storage.artifact import Artifact, Stored
+from spherere.storage.shards import Shards, shard_sizes
+from spherere.terms import TERMS_PER_SHARD, TermSettings
+from spherere.terms.artifacts import TermGraph, TermSpace
+from spherere.terms.labelled import Labelled, LabelledFile
+from spherere.terms.lexicon import Described, Lexicon
+from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.sources.coverage import Coverage, checked_coverage, coverage_of
+
+_SPACE_SHARDS = 16  # terms are in order of their hash, so the first shards are a uniform sample
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """What every component is fitted to."""
+
+    file: LabelledFile
+    lexicon: Lexicon
+    table: Shards
+    dimension: int
+
+    @property
+    def classes(self) -> int:
+        return len(self.file.labels.relations)
+
+    def load(self) -> Labelled:
+        return self.file.pairs.load()
+
+
+@dataclass(frozen=True)
+class RawVectors(Artifact):
+    keys: Array
+    by_source: Mapping[str, Array]  # under each source's number
+
+    @property
+    def sources(self) -> list[Array]:
+        return [self.by_source[name] for name in sorted(self.by_source, key=int)]
+
+
+def fit_terms(
+    runner: Runner, file: LabelledFile, sources: Sequence[Source], settings: TermSettings
+) -> tuple[TrainingSet, Coverage]:
+    embedded = runner.map(embed_terms, range(0, file.terms, TERMS_PER_SHARD), file.pairs, sources)
+    raw = [vectors for vectors, _ in embedded]
+    coverage = checked_coverage([each for _, each in embedded], sources, "labelled", settings.min_coverage)
+    space, dimension = runner.one(reduce_space, raw[:_SPACE_SHARDS], settings.dimension)
+    lexicon = Lexicon(space, runner.one(index_graph, file, raw, space))
+    described = runner.map(describe_terms, raw, lexicon)
+    table = Shards(tuple(shard.file for shard in described), shard_sizes(file.terms, TERMS_PER_SHARD))
+    return TrainingSet(file, lexicon, table, dimension), coverage
+
+
+@stage("Finding the labelled terms' vectors")
+def embed_terms(
+    task: Task, start: int, pairs: Stored[Labelled], sources: Sequence[Source]
+) -> tuple[Stored[RawVectors], Coverage]:
+    labelled, shard = pairs.load(), slice(start, start + TERMS_PER_SHARD)
+    texts = labelled.texts[shard]
+    vectors = vectors_by_source(sources, texts, task.cache, task.device)
+    raw = RawVectors(labelled.keys[shard], {str(number): each for number, each in enumerate(vectors)})
+    return task.save(raw), coverage_of(texts, vectors)
+
+
+@stage("Joining the vectors in one space")
+def reduce_space(
+    task: Task, raw: Sequence[Stored[RawVectors]], dimension: int
+) -> tuple[Stored[TermSpace], int]:
+    by_source = zip(*(shard.load().sources for shard in raw), strict=True)
+    space = fit_space(list(map(np.concatenate, by_source)), dimension)
+    return task.save(TermSpace(space)), space.basis.shape[1]
+
+
+@stage("Indexing the labelled pairs")
+def index_graph(
+    task: Task, file: LabelledFile, raw: Sequence[Stored[RawVectors]], stored_space: Stored[TermSpace]
+) -> Stored[TermGraph]:
+    labelled, space, relations = file.pairs.load(), stored_space.load().space, len(file.labels.relations)
+    vectors = np.concatenate([embed(space, shard.load().sources).vectors for shard in raw])
+    graph = build_graph(labelled.edges(labelled.training), file.terms, relations)
+    # Terms are compared with the best connected ones, which have the most to tell.
+    degrees = np.diff(graph.edge_starts) * vectors.any(axis=1)
+    best = np.argsort(-degrees, kind="stable")[: min(max(np.count_nonzero(degrees), 1), MAX_REFERENCE_TERMS)]
+    paths = choose_path_columns(graph, relations)
+    return task.save(TermGraph(labelled.keys, vectors, sketches(vectors), np.sort(best), paths, graph))
+
+
+@stage("Finding the labelled terms' neighbours")
+def describe_terms(task: Task, shard: Stored[RawVectors], lexicon: Lexicon) -> Stored[Described]:
+    raw = shard.load()
+    return task.save(lexicon.describe(raw.keys, raw.sources))

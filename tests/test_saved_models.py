@@ -1,0 +1,88 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import spherere
+from spherere.errors import InputError
+from spherere.inference.files import open_model
+from spherere.storage.location import Location
+from spherere.storage.terms import Texts, pack
+from spherere.terms.sources.recognition import format_1_identity
+from tests.tiny_encoder import change_weights, tuned
+from tests.world import ROOT, read_rows
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def load(name, cache, encoder=FIXTURES / "encoder"):
+    settings = {"terms.vectors": str(encoder), "job.cache": str(cache)}
+    return spherere.Model.load(FIXTURES / name / "model", settings=settings)
+
+
+def edited(name, tmp_path, edit):
+    folder = shutil.copytree(FIXTURES / name / "model", tmp_path / "model")
+    edit(manifest := json.loads((folder / "model.json").read_text()))
+    (folder / "model.json").write_text(json.dumps(manifest))
+    return Location.of(folder)
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("format-1-encoder", 0.02), ("format-2", 1e-3)])
+def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, tmp_path):
+    """A pair encoder works in bfloat16 on some processors only, hence its wider tolerance."""
+    rows = read_rows(FIXTURES / name / "answers.tsv")
+    model = load(name, tmp_path)
+    columns = [model.relations.index(row[2]) for row in rows]
+    probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]
+    np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=tolerance)
+
+
+@pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])
+def test_it_refuses_a_tuned_copy(name, tmp_path):
+    copy = change_weights(shutil.copytree(FIXTURES / "encoder", tmp_path / "copy"), tuned)
+    assert format_1_identity(Location.of(copy)) == format_1_identity(Location.of(FIXTURES / "encoder"))
+    with pytest.raises(InputError, match="not the term vectors that the model was trained with"):
+        load(name, tmp_path, copy).predict([("dog", "cat")])
+
+
+@pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])
+def test_terms_that_its_encoder_cannot_read_are_undecided(name, tmp_path):
+    answers = load(name, tmp_path).classify([("ᏩᏯ 1", "ᎠᎹ 1"), ("dog", "cat")])
+    assert answers["missing_vector"].to_pylist() == [True, False]
+    assert answers["undecided"][0].as_py()
+
+
+def test_format_1_keeps_its_behaviour_where_it_lacks_a_setting_or_holds_a_retired_one(tmp_path):
+    def edit(manifest):
+        del manifest["config"]["decision"]["screen_tolerance"], manifest["config"]["discovery"]
+        manifest["config"]["prior"]["retired"] = manifest["config"]["retired"] = 1
+
+    model = open_model(edited("format-1", tmp_path, edit))
+    assert model.config.prior == open_model(Location.of(FIXTURES / "format-1")).config.prior
+    assert (model.config.decision.screen_tolerance, model.config.discovery.candidates) == (0.01, 50)
+    assert model.config.input.uris == "words"
+
+
+def test_format_1_trained_on_uris_still_looks_them_up_whole(tmp_path):
+    folder = edited("format-1", tmp_path, lambda manifest: None)
+    pairs = open_model(folder).parts["pairs"]
+    arrays = pairs.read_arrays()
+    pairs.write_arrays(
+        arrays | pack("texts", [f"http://example.org/{term}" for term in Texts.unpacked(arrays, "texts")[:]])
+    )
+    assert open_model(folder, verify=False).config.input.uris == "text"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda manifest: manifest["config"]["prior"].pop("hidden"),
+        lambda manifest: manifest["config"].pop("seed"),
+        lambda manifest: manifest["sources"][0].pop("pooling"),
+        lambda manifest: manifest["parts"].pop("terms00000"),
+    ],
+)
+def test_no_default_stands_in_for_what_format_2_lacks(tmp_path, edit):
+    with pytest.raises(InputError, match="the model is damaged"):
+        open_model(edited("format-2", tmp_path, edit))
