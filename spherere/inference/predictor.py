@@ -140,9 +140,9 @@ class Predictor:
 
     def _classify(self, pairs: Pairs, placed: Placed | None) -> tuple[Array, Array, Array]:
         """The pairs' priors, their vectors, and the beliefs that follow from both."""
-        prior = placed.log_prior if placed else self.prior(pairs)
-        vectors = placed.vectors if placed else self._fold_in(pairs, prior)
         known = familiarity(self.lexicon.knowledge, pairs)
+        prior = placed.log_prior if placed else self.prior.given(pairs, self.lexicon.knowledge, known)
+        vectors = placed.vectors if placed else self._fold_in(pairs, prior)
         return prior, vectors, self._decider.calibrated(self._classifier(pairs.ends(), prior, vectors, known))
 
     def _fold_in(self, pairs: Pairs, log_prior: Array) -> Array:

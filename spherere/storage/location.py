@@ -171,19 +171,6 @@ class Location:
     def names(self) -> list[str]:
         return list(self.entries())
 
-    def _below(self) -> dict[str, Info]:
-        found: dict[str, Info] = {}
-        for name, info in self.entries().items():
-            if info["type"] == "directory":
-                found |= {f"{name}/{inner}": each for inner, each in (self / name)._below().items()}
-            else:
-                found[name] = info
-        return found
-
-    def files(self) -> list[str]:
-        """All the files below a folder, as names relative to it."""
-        return list(self._below())
-
     def versions(self) -> dict[str, str]:
         """The `version` of each file in a folder."""
         entries = self.entries().items()
@@ -218,8 +205,12 @@ class Location:
     def size(self) -> int:
         """Bytes in a file, or in all the files below a folder."""
         info = self.info()
-        is_file = info is not None and info["type"] == "file"
-        return sum(each["size"] for each in ([info] if info and is_file else self._below().values()))
+        if info and info["type"] == "file":
+            return int(info["size"])
+        entries = self.entries().items()
+        return sum(
+            (self / name).size() if each["type"] == "directory" else each["size"] for name, each in entries
+        )
 
     def delete(self) -> None:
         """A file, or a folder with all that it holds. fsspec's `rm` would read the name as a pattern."""

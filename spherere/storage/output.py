@@ -142,7 +142,7 @@ class OutputFolder:
             )
         ours, root = {*manifest["files"], *journal}, f"{self.root.real.url}/"
         for file in inputs:
-            if file.real.url.removeprefix(root) in ours or file.real.url.removeprefix(root) in names:
+            if (name := file.real.url.removeprefix(root)) in ours or name in names:
                 raise InputError(f"{file}: is an input, and would be replaced. Use another --output.")
         for name in names:
             if name not in ours and (self.root / name).exists():

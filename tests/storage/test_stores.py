@@ -32,6 +32,12 @@ def fill(root, *names):
         (root / name).write_bytes(name.encode())
 
 
+def files_below(folder):
+    for name in folder.names():
+        entry = folder / name
+        yield from (f"{name}/{inner}" for inner in files_below(entry)) if entry.is_folder() else [name]
+
+
 def listed(location):
     return [file.location.read_bytes().decode() for file in list_files([location.url])]
 
@@ -43,7 +49,9 @@ def test_a_name_is_never_a_pattern(root, name, other):
     fill(root, f"{name}/_work/s/file", f"{name}/kept.tsv", f"{other}/_work/s/file", f"{other}/kept.tsv")
     assert listed(root / name) == listed(root / name / "*.tsv") == [f"{name}/kept.tsv"]
     (root / name / "_work/s").delete()
-    assert sorted(root.files()) == sorted([f"{name}/kept.tsv", f"{other}/_work/s/file", f"{other}/kept.tsv"])
+    assert sorted(files_below(root)) == sorted(
+        [f"{name}/kept.tsv", f"{other}/_work/s/file", f"{other}/kept.tsv"]
+    )
 
 
 def test_a_name_that_the_store_would_cut_short_is_refused(tmp_path):

@@ -92,7 +92,11 @@ class PriorPredictor:
     ) -> Array:
         """Log probabilities. `knowledge` and `members` replace the model's, to rehearse on hidden terms."""
         knowledge = knowledge or self.model.lexicon.knowledge
-        known, ends = familiarity(knowledge, pairs), pairs.ends()
+        return self.given(pairs, knowledge, familiarity(knowledge, pairs), members)
+
+    def given(self, pairs: Pairs, knowledge: Knowledge, known: Array, members: Array | None = None) -> Array:
+        """For a caller that has the pairs' `familiarity` already."""
+        ends = pairs.ends()
         prior = np.empty((len(known), self.networks.relations), np.float32)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             asked = None if members is None else members[rows]

@@ -50,8 +50,5 @@ def read_note(file: Path) -> str | None:
 
 
 def _sha256(file: Location) -> str:
-    content = hashlib.sha256()
     with file.open() as stream:
-        while chunk := stream.read(2**22):
-            content.update(chunk)
-    return content.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
