@@ -44,8 +44,6 @@ def skos(options: argparse.Namespace) -> None:
         raise missing_extra("SKOS", "thesaurus") from None
     if not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
         raise InputError(f"--base {options.base}: must be an IRI that ends in / or #.")
-    if options.language and not re.fullmatch(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*", options.language):
-        raise InputError(f"--language {options.language}: must be a tag such as en or pt-BR.")
     config, columns = config_from(options), ["subject", "object", "relation"]
     target = _target(options)
     known = read_table(options.pairs, config.input, labelled=True)
@@ -63,7 +61,7 @@ def skos(options: argparse.Namespace) -> None:
         )
         guessed = pa.concat_tables(decided).sort_by([("confidence", "descending")]).select(columns)
     scheme = build_scheme(links_of(known, guessed, config))
-    target.write_bytes(turtle(scheme, options.base, options.language))
+    target.write_bytes(turtle(scheme, options.base, config.input.language))
     dropped = "".join(f"; {count:,} dropped as {why}" for why, count in scheme.dropped.items())
     print(
         f"{counted(len(scheme.concepts), 'concept')}, "

@@ -87,6 +87,13 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     _setting(options, "--sheet", "input.sheet", "of a workbook")
     _setting(
         options,
+        "--language",
+        "input.language",
+        "of a vocabulary's labels, such as en (default: its commonest)",
+        metavar="TAG",
+    )
+    _setting(
+        options,
         "--strip-suffix",
         "input.strip_suffix",
         "read dog-n and dog.n.01 as dog",
@@ -214,7 +221,6 @@ def _export(parser: argparse.ArgumentParser) -> None:
         "--min-confidence", type=_above_zero, default=0.8, metavar="P", help="of those (default: 0.8)"
     )
     skos.add_argument("--base", default="https://example.org/thesaurus/", metavar="IRI")
-    skos.add_argument("--language", metavar="TAG", help="of the labels, such as en")
     _reading(skos)
     _unrelated(_settings(skos))
     review = kind("review", "an .xlsx or .csv sheet of suggestions to accept, reject or correct")

@@ -13,7 +13,7 @@ def _split_commas(value: Any) -> Any:
 
 class Input(Section):
     FREE = frozenset({"strip_suffix", "uris"})
-    UNSAVED = frozenset({"columns", "header", "encoding", "delimiter", "sheet", "relation"})
+    UNSAVED = frozenset({"columns", "header", "encoding", "delimiter", "sheet", "relation", "language"})
 
     columns: Annotated[
         tuple[Literal["subject", "object", "relation", "_"], ...] | None, BeforeValidator(_split_commas)
@@ -29,6 +29,8 @@ class Input(Section):
     """The workbook's sheet. Unset: the only one that holds pairs."""
     relation: str | None = Field(default=None, min_length=1)
     """The label of every row, in files that have no relation column."""
+    language: str | None = Field(default=None, pattern=r"^[a-zA-Z]+(-[a-zA-Z0-9]+)*$")
+    """The language of the labels to read from a vocabulary, and to add to it. Unset: its commonest."""
     strip_suffix: bool = False
     """Look up dog-n and dog.n.01 as dog. Output keeps the suffix."""
     uris: Literal["words", "text"] = "words"

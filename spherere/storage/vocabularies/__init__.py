@@ -1,0 +1,1 @@
+"""Vocabularies as they are published, read into concepts."""
