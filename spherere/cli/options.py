@@ -49,6 +49,12 @@ def _above_zero(text: str) -> float:
     return float(text)
 
 
+def _probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+    return float(text)
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
@@ -214,13 +220,28 @@ def _export(parser: argparse.ArgumentParser) -> None:
         options.add_argument("--output", required=True, metavar="FILE")
         return options
 
-    skos = kind("skos", "a thesaurus in Turtle")
-    skos.add_argument("--pairs", required=True, help="known relations, and any review sheets", **_PAIRS)
-    skos.add_argument("--results", metavar="DIR", help="add what discover, run or predict found")
+    skos = kind("skos", "a vocabulary with what its reviewers accepted, as .ttl, .rdf, .nt or .jsonld")
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     skos.add_argument(
-        "--min-confidence", type=_above_zero, default=0.8, metavar="P", help="of those (default: 0.8)"
+        "--vocabulary", "--pairs", required=True, help="a published vocabulary, or a sheet of pairs", **files
     )
-    skos.add_argument("--base", default="https://example.org/thesaurus/", metavar="IRI")
+    skos.add_argument("--review", default=[], help="review sheets, the earliest first", **files)
+    skos.add_argument("--results", metavar="DIR", help="the output folder of discover, run or predict")
+    skos.add_argument(
+        "--min-confidence",
+        type=_probability,
+        metavar="P",
+        help="also add the unreviewed suggestions of --results that are this likely (default: none)",
+    )
+    skos.add_argument("--additions-only", action="store_true", help="leave out what the vocabulary has")
+    skos.add_argument(
+        "--base",
+        metavar="IRI",
+        help="the namespace of new IRIs (default: the vocabulary's own, or https://example.org/thesaurus/)",
+    )
+    skos.add_argument(
+        "--title", metavar="TEXT", help="of a scheme that is written anew (default: its file's)"
+    )
     _reading(skos)
     _unrelated(_settings(skos))
     review = kind("review", "an .xlsx or .csv sheet of suggestions to accept, reject or correct")
