@@ -41,9 +41,7 @@ def checked(
 ) -> pa.Table:
     """line, subject, object and relation, which is null where a row has none."""
     if is_text:
-        is_ours = "decision" in layout.roles or list(map(plain, layout.header or []))[:4] == _SUGGESTIONS
-        typed = [as_typed(text, GUARD if is_ours else None) for text in cells.columns[1:]]
-        cells = pa.table([cells["line"], *typed], cells.column_names)
+        cells = typed_cells(cells, layout)
     if labelled and "decision" in layout.roles:
         cells = cells.filter(pc.not_equal(cells["decision"], ""))
         relation = _reviewed(cells["relation"], cells["decision"])
@@ -64,6 +62,27 @@ def checked(
         problems += _text_problems(relation, "relation")
     refuse_first(source, cells["line"], problems)
     return cells.select(["line", "subject", "object"]).append_column("relation", relation)
+
+
+def typed_cells(cells: pa.Table, layout: Layout) -> pa.Table:
+    """A text file's cells as they were typed."""
+    is_ours = "decision" in layout.roles or list(map(plain, layout.header or []))[:4] == _SUGGESTIONS
+    typed = [as_typed(text, GUARD if is_ours else None) for text in cells.columns[1:]]
+    return pa.table([cells["line"], *typed], cells.column_names)
+
+
+def decided_rows(source: str, cells: pa.Table, layout: Layout, settings: Input) -> pa.Table:
+    """The rows of a review sheet that have a mark or a right parent, each with a whole suggestion."""
+    answers = [role for role in ("decision", "right parent") if role in layout.roles]
+    cells = cells.filter(pc.not_equal(pc.binary_join_element_wise(*cells.select(answers).columns, ""), ""))
+    if settings.relation and "relation" not in layout.roles:
+        cells = cells.drop_columns("relation").append_column(
+            "relation", pa.repeat(settings.relation, len(cells))
+        )
+    problems = [problem for role in (*ROLES, "decision") for problem in _text_problems(cells[role], role)]
+    problems += [problem for role in ROLES[:2] for problem in _missing(pc.equal(cells[role], ""), role)]
+    refuse_first(source, cells["line"], problems)
+    return cells
 
 
 def refuse_first(source: str, lines: pa.ChunkedArray, problems: list[Problem]) -> None:

@@ -21,7 +21,7 @@ ROLES = ("subject", "object", "relation")
 
 @dataclass(frozen=True)
 class Layout:
-    roles: dict[str, int]  # subject and object; perhaps relation; a review sheet's decision
+    roles: dict[str, int]  # subject and object; perhaps relation; a review sheet's own columns
     header: list[str] | None
     first_line: int  # the pairs start here
     width: int | None  # a filled cell past this is an error

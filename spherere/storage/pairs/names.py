@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+REVIEW_ROLES = ("decision", "right parent", "new term", "path", "definition", "subject id", "object id")
 # The usual names of the subject and the object, best first.
 _ORDINARY_PAIRS = [
     ("source", "target"), ("head", "tail"), ("left", "right"), ("first", "second"), ("child", "parent"),
@@ -72,7 +73,7 @@ def column_roles(cells: Sequence[str]) -> dict[str, int]:
             if (relation := relation_column(cells)) is not None:
                 roles["relation"] = relation
             if "decision" in names:
-                roles["decision"] = names.index("decision")
+                roles |= {role: names.index(plain(role)) for role in REVIEW_ROLES if plain(role) in names}
             return roles
     return {}
 
