@@ -24,7 +24,7 @@ FORMS = {
 
 
 def terms_of(urls, **settings):
-    return read_terms(list_files(urls), Input(**settings))
+    return list(read_terms(list_files(urls), Input(**settings)))
 
 
 @pytest.mark.parametrize("name", FORMS)

@@ -47,7 +47,7 @@ def test_a_uri_without_words_is_refused_unless_it_is_read_as_text(tmp_path, uri,
             return rows_of(save(tmp_path, tsv(rows)), **settings)[-1][1]
         if form == "memory":
             return tuples(as_table(rows, Input(**settings), labelled=True))[-1][1]
-        return read_terms(list_files(save(tmp_path, f"dog\n{uri}\n")), Input(**settings))[-1]
+        return [*read_terms(list_files(save(tmp_path, f"dog\n{uri}\n")), Input(**settings))][-1]
 
     remedy = '"input.uris": "text"' if form == "memory" else "--uris text"
     with pytest.raises(InputError, match=f"line 2: .*{uri}.*{remedy}"):

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import IO
 
 from spherere.errors import InputError
@@ -11,8 +11,9 @@ from spherere.storage.pairs.delimiters import usual_width
 from spherere.storage.pairs.grids import Contents, grids_of
 from spherere.storage.pairs.json_lines import json_contents
 from spherere.storage.pairs.text import numbered_lines, text_blocks
-from spherere.storage.pairs.workbook import workbook_rows
+from spherere.storage.pairs.workbook import HeaderTest, workbook_rows
 from spherere.storage.settings import Input
+from spherere.storage.vocabularies.syntax import Syntax, syntax_of
 
 _SAMPLED_LINES = 200
 
@@ -21,17 +22,23 @@ def is_parquet(stream: IO[bytes]) -> bool:
     return _magic(stream) == b"PAR1"
 
 
+def published_syntax(source: str, stream: IO[bytes], settings: Input) -> Syntax | None:
+    """With `--columns`, lines of three IRIs are pairs, whatever their predicates."""
+    syntax = syntax_of(source, stream)
+    return None if syntax == "triples" and settings.columns else syntax
+
+
 def contents_of(
     source: str,
     stream: IO[bytes],
     settings: Input,
-    is_header: Callable[[list[str]], object],
+    header_tests: Sequence[HeaderTest],
     find_delimiter: Callable[[list[str]], str],
 ) -> Contents:
-    """A workbook or a text file. `is_header` picks the sheet, and `find_delimiter` sees the first lines."""
+    """A workbook or a text file. `header_tests` pick the sheet, and `find_delimiter` sees the first lines."""
     magic = _magic(stream)
     if magic == b"PK\x03\x04":
-        return Contents(grids_of(source, workbook_rows(source, stream, settings.sheet, is_header)))
+        return Contents(grids_of(source, workbook_rows(source, stream, settings.sheet, header_tests)))
     if magic == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{source}: is an .xls or a locked workbook. Save it as plain .xlsx.")
     blocks = text_blocks(source, stream, magic, settings.encoding)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from spherere.storage.location import Location
-from spherere.storage.pairs.formats import is_parquet
+from spherere.storage.pairs.formats import is_parquet, published_syntax
 from spherere.storage.pairs.grids import HEAD_ROWS
 from spherere.storage.pairs.limits import MAX_LINE
 from spherere.storage.pairs.parquet import open_parquet
@@ -48,6 +48,8 @@ def cut(location: Location, size: int, settings: Input) -> list[Span]:
     def spans(source: str, stream: IO[bytes]) -> Iterator[Span]:
         if is_parquet(stream):
             yield from _row_groups(source, stream)
+        elif published_syntax(source, stream, settings):
+            return
         elif _BYTE_ENCODINGS.fullmatch(settings.encoding or "utf-8"):
             head = _head(stream)
             if not head.startswith(_NOT_PLAIN):

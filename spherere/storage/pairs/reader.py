@@ -3,9 +3,10 @@
 import itertools
 import logging
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import IO
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from spherere.storage.location import Location
 from spherere.storage.pairs.checks import checked, role_cells
 from spherere.storage.pairs.delimiters import pair_delimiter
 from spherere.storage.pairs.files import PairFile, list_files
-from spherere.storage.pairs.formats import contents_of, is_parquet
+from spherere.storage.pairs.formats import contents_of, is_parquet, published_syntax
 from spherere.storage.pairs.grids import HEAD_ROWS, column, peek, refuse_long_rows, without_blank_rows
 from spherere.storage.pairs.layout import Layout, find_layout, named_layout
 from spherere.storage.pairs.names import column_roles
@@ -24,6 +25,9 @@ from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.pieces import Span, under_head
 from spherere.storage.pairs.streams import read_each
 from spherere.storage.settings import Input
+from spherere.storage.vocabularies.concepts import Vocabulary
+from spherere.storage.vocabularies.labels import label_pairs
+from spherere.storage.vocabularies.published import read_published
 
 HEAD_PAIRS = 5000
 _BATCH_PAIRS = 2**16
@@ -32,11 +36,17 @@ log = logging.getLogger(__name__)
 _logged: set[tuple[str, str, bool]] = set()
 
 
+Unread = Callable[[], Vocabulary]
+
+
 @dataclass(frozen=True)
-class _Batch:
+class Batch:
     source: str  # the file, or the file within a zip
-    layout: Layout
+    layout: Layout | None  # a vocabulary has none
     pairs: pa.Table
+
+    def with_file(self) -> pa.Table:
+        return self.pairs.append_column("file", pa.repeat(self.source, len(self.pairs)).dictionary_encode())
 
 
 def read_batches(
@@ -63,9 +73,8 @@ def read_files(files: Sequence[PairFile], settings: Input, *, labelled: bool) ->
     for file in files:
         for batch in _batches(file.location, settings, labelled, _BATCH_PAIRS):
             if not tables:
-                _log_once(batch, labelled)
-            name = pa.repeat(batch.source, len(batch.pairs)).dictionary_encode()
-            tables.append(batch.pairs.append_column("file", name))
+                log_once(batch, labelled)
+            tables.append(batch.with_file())
     if not tables:
         raise no_pairs(files)
     return pa.concat_tables(tables)
@@ -76,7 +85,7 @@ def check_head(location: Location, settings: Input, *, labelled: bool) -> pa.Tab
     heads: list[pa.Table] = []
     with closing(_batches(location, settings, labelled, HEAD_PAIRS)) as batches:
         for batch in batches:  # a zip of small files gives several
-            _log_once(batch, labelled)
+            log_once(batch, labelled)
             heads.append(batch.pairs)
             if sum(map(len, heads)) >= HEAD_PAIRS:
                 break
@@ -87,53 +96,94 @@ def no_pairs(files: Sequence[PairFile]) -> InputError:
     return InputError(f"{', '.join(map(str, files[:3]))}: is empty, it holds no pairs.")
 
 
-def _log_once(batch: _Batch, labelled: bool) -> None:
+def log_once(batch: Batch, labelled: bool) -> None:
     """One line stands for all the files of a folder that are laid out alike."""
-    layout = batch.layout
-    roles = (role for role in layout.roles if role != "relation" or layout.has_labels)
-    columns = ", ".join(f"{role} in column {layout.roles[role] + 1}" for role in roles)
-    header = f"header {layout.header[:8]}" if layout.header else "no header"
-    key = batch.source.rpartition("/")[0], f"{columns}; {header}", labelled
+    key = batch.source.rpartition("/")[0], _described(batch.layout), labelled
     if key not in _logged:
         _logged.add(key)
         first = tuple(cells[0].as_py() for cells in batch.pairs.columns[1:] if cells[0].is_valid)
         log.info("%s: %s; first pair %s", batch.source, key[1], first)
 
 
+def _described(layout: Layout | None) -> str:
+    if layout is None:
+        return "a vocabulary, read as pairs of labels"
+    roles = (role for role in layout.roles if role != "relation" or layout.has_labels)
+    columns = ", ".join(f"{role} in column {layout.roles[role] + 1}" for role in roles)
+    return f"{columns}; {f'header {layout.header[:8]}' if layout.header else 'no header'}"
+
+
 def _batches(
     location: Location, settings: Input, labelled: bool, rows: int, span: Span | None = None
-) -> Generator[_Batch, None, None]:
-    def read(source: str, stream: IO[bytes]) -> Iterator[_Batch]:
-        found = (_parquet_body if is_parquet(stream) else _body)(source, stream, settings, span)
-        if found is None:
-            return
-        layout, grids, is_text = found
-        for cells in _in_batches((role_cells(grid, layout) for grid in grids), rows):
-            if len(pairs := checked(source, cells, layout, settings, labelled=labelled, is_text=is_text)):
-                yield _Batch(source, layout, pairs)
+) -> Generator[Batch, None, None]:
+    def read(source: str, stream: IO[bytes]) -> Iterator[Batch]:
+        found = open_pairs(source, stream, settings, labelled=labelled, rows=rows, span=span)
+        if not callable(found):
+            return found
+        pairs = label_pairs(source, found(), settings.language)
+        return (Batch(source, None, batch) for batch in _in_batches([pairs], rows))
 
     return read_each(location, read)
+
+
+def open_pairs(
+    source: str,
+    stream: IO[bytes],
+    settings: Input,
+    *,
+    labelled: bool,
+    rows: int = _BATCH_PAIRS,
+    span: Span | None = None,
+) -> Iterator[Batch] | Unread:
+    """A file's pairs; or, if it is a vocabulary, what reads that."""
+    if not span and (syntax := published_syntax(source, stream, settings)):
+        return partial(read_published, source, stream, syntax, settings.encoding)
+    may_be_table = labelled and not settings.columns and not span
+    found = (_parquet_body if is_parquet(stream) else _body)(source, stream, settings, span, may_be_table)
+    if found is None or callable(found):
+        return found or iter(())
+    layout, grids, is_text = found
+    batches = _in_batches((role_cells(grid, layout) for grid in grids), rows)
+    tables = (
+        checked(source, cells, layout, settings, labelled=labelled, is_text=is_text) for cells in batches
+    )
+    return (Batch(source, layout, pairs) for pairs in tables if len(pairs))
 
 
 _Body = tuple[Layout, Iterator[pa.Table], bool]  # with the grids of its pairs, and whether it is text
 
 
-def _parquet_body(source: str, stream: IO[bytes], settings: Input, span: Span | None) -> _Body | None:
+def _parquet_body(
+    source: str, stream: IO[bytes], settings: Input, span: Span | None, may_be_table: bool
+) -> _Body | Unread | None:
+    from spherere.storage.vocabularies.tables import find_table  # which imports this package
+
     file = open_parquet(source, stream)
     head, _ = peek(itertools.islice(parquet_grids(file, HEAD_ROWS), 1))
     if not head:
         return None
+    if may_be_table and (table := find_table(head, settings, file.schema_arrow.names)):
+        return partial(table.read, source, parquet_grids(file, _BATCH_PAIRS))
     layout = named_layout(source, head, settings, file.schema_arrow.names)
     groups, first_line = (range(span.start, span.stop), span.first_line) if span else (None, 1)
     return layout, parquet_grids(file, _BATCH_PAIRS, layout.roles.values(), groups, first_line), False
 
 
-def _body(source: str, stream: IO[bytes], settings: Input, span: Span | None) -> _Body | None:
+def _body(
+    source: str, stream: IO[bytes], settings: Input, span: Span | None, may_be_table: bool
+) -> _Body | Unread | None:
+    from spherere.storage.vocabularies.tables import find_table, is_table_header, table_delimiter
+
     stream, head_lines = under_head(stream, span) if span else (stream, 0)
-    contents = contents_of(source, stream, settings, column_roles, pair_delimiter)
+    if may_be_table:
+        contents = contents_of(source, stream, settings, [column_roles, is_table_header], table_delimiter)
+    else:
+        contents = contents_of(source, stream, settings, [column_roles], pair_delimiter)
     head, grids = peek(without_blank_rows(source, contents.grids))
     if not head:
         return None
+    if may_be_table and (table := find_table(head, settings, contents.names)):
+        return partial(table.read, source, grids)
     layout = find_layout(source, head, settings, contents.names)
     has_header_row = layout.header is not None and contents.names is None
     grids = (_pair_rows(source, grid, layout, has_header_row) for grid in grids)

@@ -1,4 +1,4 @@
-"""A list of terms: one on each line, or one column of a table."""
+"""A list of terms: one on each line, or one column of a table, which may have definitions too."""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
@@ -16,6 +16,7 @@ from spherere.storage.pairs.files import PairFile
 from spherere.storage.pairs.formats import contents_of, is_parquet
 from spherere.storage.pairs.grids import (
     HEAD_ROWS,
+    NOT_TEXT,
     TITLE_ROWS,
     Contents,
     Row,
@@ -26,6 +27,7 @@ from spherere.storage.pairs.grids import (
     without_blank_rows,
 )
 from spherere.storage.pairs.header import header_in_doubt
+from spherere.storage.pairs.limits import MAX_TERM
 from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.spreadsheet import FORMULA_GUARD, as_typed
 from spherere.storage.pairs.streams import read_each
@@ -34,15 +36,33 @@ from spherere.storage.terms import normalise
 
 # `word` and `concept` are not among these, since a list may well start with them.
 _HEADER = re.compile(r"terms?|(word|concept|keyword)s|new[ _]?(term|word|concept|keyword)s?", re.IGNORECASE)
+_DEFINITION = ("definition", "définition", "definición", "def", "glos", "meaning", "description", "scopenote")
+_NAME_WORDS = 6
 
 
-def read_terms(files: Sequence[PairFile], settings: Input) -> list[str]:
-    """The distinct terms, each as it was first spelled."""
+def read_terms(files: Sequence[PairFile], settings: Input) -> dict[str, str]:
+    """The distinct terms, each as it was first spelled, with its first definition or ""."""
+    spellings: dict[str, str] = {}
     terms: dict[str, str] = {}
     for file in files:
-        for term in _terms(file, settings):
-            terms.setdefault(normalise(term, settings), term)
-    return list(terms.values())
+        for term, definition in _terms(file, settings):
+            spelling = spellings.setdefault(normalise(term, settings), term)
+            terms[spelling] = terms.get(spelling) or definition
+    return terms
+
+
+def read_definitions(files: Sequence[PairFile], settings: Input) -> dict[str, str]:
+    """The first definition of each term, by its normal form. A key may be an id, so also as it is spelled."""
+    as_spelled: dict[str, str] = {}
+    # The options that describe a layout are meant for the vocabulary and the terms.
+    own = Input(encoding=settings.encoding, uris="text")
+    for file in files:
+        rows = [row for row in read_each(file.location, partial(_read, own, True)) if row[1]]
+        if not rows:
+            raise InputError(f"{file}: holds no definitions. It needs two columns, `term` and `definition`.")
+        for term, definition in rows:
+            as_spelled.setdefault(term, definition)
+    return {normalise(term, settings): text for term, text in reversed(as_spelled.items())} | as_spelled
 
 
 def check_term_list(file: PairFile, settings: Input) -> None:
@@ -51,27 +71,38 @@ def check_term_list(file: PairFile, settings: Input) -> None:
             raise InputError(f"{file}: is empty, it holds no terms.")
 
 
-def _terms(file: PairFile, settings: Input) -> Generator[str, None, None]:
-    return read_each(file.location, partial(_read, settings))
+def _terms(file: PairFile, settings: Input) -> Generator[tuple[str, str], None, None]:
+    return read_each(file.location, partial(_read, settings, False))
 
 
-def _read(settings: Input, source: str, stream: IO[bytes]) -> Iterator[str]:
+def _read(settings: Input, are_defined: bool, source: str, stream: IO[bytes]) -> Iterator[tuple[str, str]]:
+    """Terms and definitions. If they `are_defined`, two columns need no header."""
     if is_parquet(stream):
         file = open_parquet(source, stream)
         contents = Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
     else:
-        contents = contents_of(source, stream, settings, _named_column_in, partial(_delimiter, source))
+        delimiter = _definitions_delimiter if are_defined else partial(_delimiter, source)
+        contents = contents_of(
+            source, stream, settings, [_defining_column_in, _named_column_in][not are_defined :], delimiter
+        )
     head, grids = peek(without_blank_rows(source, contents.grids))
     if not head:
         return
     header_line, header = (0, contents.names) if contents.names else _header(source, head, settings)
-    place = _place(source, header, [cells for line, cells in head if line > header_line])
+    body = [cells for line, cells in head if line > header_line]
+    defining = _defining_column_in(header)
+    if are_defined and not defining and len(used := filled_columns(body)) == 2:
+        defining = [at for at in used if at not in _named_column_in(header)[:1]][-1:]
+    place = _place(source, header, body, defining)
     for grid in grids:
         grid = grid.filter(pc.greater(grid["line"], header_line))
-        refuse_long_rows(source, grid, max(len(header), place + 1), "Quote a term that holds the delimiter.")
+        width = max(len(header), max([place, *defining]) + 1)
+        refuse_long_rows(source, grid, width, "Quote a cell that holds the delimiter.")
         terms = as_typed(column(grid, place), FORMULA_GUARD) if contents.is_text else column(grid, place)
         refuse_first(source, grid["line"], list(term_problems(terms, "term", settings)))
-        yield from filter(None, terms.to_pylist())
+        texts = as_typed(column(grid, defining[0] if defining else -1), FORMULA_GUARD).to_pylist()
+        rows = zip(terms.to_pylist(), texts, strict=True)
+        yield from ((term, "" if text == NOT_TEXT else text) for term, text in rows if term)
 
 
 def _delimiter(source: str, head: list[str]) -> str:
@@ -88,12 +119,35 @@ def _delimiter(source: str, head: list[str]) -> str:
     return delimiter if usual_width(head, delimiter)[0] > 0.5 else "\t"
 
 
+def _definitions_delimiter(head: list[str]) -> str:
+    """Definitions are full of commas and semicolons, so a header or a tab counts for more than those."""
+    for line in head[:TITLE_ROWS]:
+        for delimiter in "\t;,|":
+            cells = line.split(delimiter)
+            if len(cells) > 1 and _defining_column_in(cells) and len(line) < MAX_TERM:
+                return delimiter
+    return "\t" if 2 * sum("\t" in line for line in head) >= len(head) else best_delimiter(head)
+
+
+def _defining_column_in(cells: Sequence[str]) -> list[int]:
+    """The column that a header would give to the definitions, if any."""
+    plain = [names.plain(cell).removeprefix("skos").removesuffix("s") for cell in cells]
+    return [plain.index(name) for name in _DEFINITION if name in plain][:1] if len(cells) > 1 else []
+
+
 def _named_column_in(cells: Sequence[str]) -> list[int]:
     """The columns that a header would give to the terms: those with a usual name, if there are any."""
     usual = [at for at, cell in enumerate(cells) if _HEADER.fullmatch(cell)]
     return usual or [
         at for at, cell in enumerate(cells) if names.names_terms(cell) and not names.names_ids(cell)
     ]
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """The definition of `word` or of `concept` is no column's name."""
+    is_prose = any(len(cell.split()) > _NAME_WORDS for cell in cells)
+    defining = _defining_column_in(cells)
+    return bool(_named_column_in(cells) and (defining or not is_prose)) or bool(defining and not is_prose)
 
 
 def _header(source: str, head: list[Row], settings: Input) -> Row:
@@ -104,7 +158,7 @@ def _header(source: str, head: list[Row], settings: Input) -> Row:
         most = 0
         for line, cells in head[:TITLE_ROWS]:
             count = sum(map(bool, cells))
-            if count > most and _named_column_in(cells):  # only a title stands above
+            if count > most and _is_header(cells):  # only a title stands above
                 return line, cells
             most = max(most, count)
         return 0, []
@@ -116,7 +170,7 @@ def _header(source: str, head: list[Row], settings: Input) -> Row:
     return 0, []
 
 
-def _place(source: str, header: list[str], body: list[list[str]]) -> int:
+def _place(source: str, header: list[str], body: list[list[str]], defining: list[int]) -> int:
     """The column of the terms."""
     if named := _named_column_in(header):
         return named[0]
@@ -125,7 +179,7 @@ def _place(source: str, header: list[str], body: list[list[str]]) -> int:
         for at, name in enumerate(header)
         if len(header) > 1 and (names.names_ids(name) or names.is_unnamed(name))
     ]
-    used = filled_columns(body)
+    used = [at for at in filled_columns(body) if at not in defining]
     if len(used) > 1 and len(used := [at for at in used if at not in ids]) != 1:
         raise InputError(f"{source}: has several columns. Head the one that holds the terms with `term`.")
     return min(used, default=0)

@@ -4,12 +4,14 @@ import io
 import itertools
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 from spherere.errors import InputError
 from spherere.storage.pairs.grids import Row, cell_text
 from spherere.storage.pairs.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES
+
+HeaderTest = Callable[[list[str]], object]  # whether a row heads the kind of table that is sought
 
 _SAMPLED_ROWS = 200
 _SMALL_PART = 2**22
@@ -19,7 +21,7 @@ _DAMAGE = (SyntaxError, LookupError, ValueError, TypeError, AttributeError, Over
 
 
 def workbook_rows(
-    source: str, stream: IO[bytes], sheet: str | None, is_header: Callable[[list[str]], object]
+    source: str, stream: IO[bytes], sheet: str | None, header_tests: Sequence[HeaderTest]
 ) -> Iterator[Row]:
     import openpyxl  # slow to import, and most runs read no workbook
 
@@ -27,7 +29,7 @@ def workbook_rows(
         workbook = openpyxl.load_workbook(_within_limits(source, stream), read_only=True, data_only=True)
         if sheet is not None and sheet not in workbook.sheetnames:
             raise InputError(f"{source}: has no sheet {sheet!r}, only {workbook.sheetnames}.")
-        yield from _rows(workbook[sheet or _only_sheet(source, workbook, is_header)])
+        yield from _rows(workbook[sheet or _only_sheet(source, workbook, header_tests)])
     except _DAMAGE as error:
         raise InputError(f"{source}: is a damaged workbook ({error}). Save it again.") from None
 
@@ -66,16 +68,16 @@ def _unescaped(found: re.Match[str]) -> str:
     return chr(int(found[1], 16))
 
 
-def _only_sheet(source: str, workbook: Any, is_header: Callable[[list[str]], object]) -> str:
+def _only_sheet(source: str, workbook: Any, header_tests: Sequence[HeaderTest]) -> str:
     heads = {
         sheet.title: [cells for _, cells in itertools.islice(_rows(sheet), _SAMPLED_ROWS)]
         for sheet in workbook.worksheets
         if sheet.sheet_state == "visible"
     }
-    headed = [name for name, head in heads.items() if any(map(is_header, head))]
+    headed = ([name for name, head in heads.items() if any(map(test, head))] for test in header_tests)
     tables = [name for name, head in heads.items() if any(sum(map(bool, row)) > 1 for row in head)]
     filled = [name for name, head in heads.items() if any(map(any, head))]
-    choices = headed or tables or filled or list(heads)[:1]
+    choices = next(filter(None, headed), None) or tables or filled or list(heads)[:1]
     if len(choices) > 1:
         raise InputError(f"{source}: sheets {choices} could each be the one to read. Use --sheet.")
     return choices[0]
