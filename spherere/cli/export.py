@@ -1,6 +1,7 @@
 """`spherere export`."""
 
 import argparse
+import logging
 import re
 import sys
 
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from spherere.cli.common import config_from, model_from
 from spherere.config import Config
-from spherere.errors import InputError, counted, missing_extra
+from spherere.errors import InputError, counted
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import list_files, read_table
@@ -21,6 +22,8 @@ from spherere.storage.terms import term_keys
 
 _FEATURE_FLOATS = 2**23  # in a row group
 MAX_MINIBATCH = 5000
+
+log = logging.getLogger(__name__)
 
 
 def _results(url: str, *jobs: str) -> OutputFolder:
@@ -32,45 +35,38 @@ def _results(url: str, *jobs: str) -> OutputFolder:
 
 def _target(options: argparse.Namespace, config: Config | None = None) -> Location:
     given = vars(options)
-    inputs = [file.location for file in list_files(given.get("pairs") or [])]
+    urls = [url for option in ("pairs", "vocabulary", "review") for url in given.get(option) or ()]
+    inputs = [file.location for file in list_files(urls)]
     named = [given.get("config"), *(config.terms.vectors if config else ())]
     return checked_target("--output", options.output, [*inputs, *map(Location.of, filter(None, named))])
 
 
 def skos(options: argparse.Namespace) -> None:
-    try:
-        from spherere.vocabulary.skos import build_scheme, links_of, turtle
-    except ImportError:
-        raise missing_extra("SKOS", "thesaurus") from None
-    if not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
+    from spherere.vocabulary.exporting import Request, export_skos
+    from spherere.vocabulary.serialising import format_of, serialised
+
+    if options.base and not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
         raise InputError(f"--base {options.base}: must be an IRI that ends in / or #.")
-    config, columns = config_from(options), ["subject", "object", "relation"]
-    target = _target(options)
-    known = read_table(options.pairs, config.input, labelled=True)
-    guessed = known.select(columns).slice(0, 0)
-    if options.results:
-        folder = _results(options.results, "discover", "run", "predict")
-        parts = folder.prediction_parts() or [folder.root / "suggestions.parquet"]
-        tables = (read_parquet(part) for part in parts)
-        sure = (
-            table.filter(pc.greater_equal(table["confidence"], options.min_confidence)) for table in tables
-        )
-        decided = (
-            table.filter(pc.invert(table["undecided"])) if "undecided" in table.column_names else table
-            for table in sure
-        )
-        guessed = pa.concat_tables(decided).sort_by([("confidence", "descending")]).select(columns)
-    scheme = build_scheme(links_of(known, guessed, config))
-    target.write_bytes(turtle(scheme, options.base, config.input.language))
-    dropped = "".join(f"; {count:,} dropped as {why}" for why, count in scheme.dropped.items())
-    print(
-        f"{counted(len(scheme.concepts), 'concept')}, "
-        f"{counted(scheme.broader.number_of_edges(), 'broader link')}{dropped}",
-        file=sys.stderr if target.is_stdout else sys.stdout,
+    if options.min_confidence is not None and not options.results:
+        log.warning("--min-confidence adds nothing without --results.")
+    config, target = config_from(options), _target(options)
+    format_ = format_of(target.name)
+    request = Request(
+        list_files(options.vocabulary),
+        list_files(options.review),
+        _results(options.results, "discover", "run", "predict") if options.results else None,
+        options.min_confidence,
+        options.base,
+        options.title,
+        options.additions_only,
     )
+    graph, notes = export_skos(request, config)
+    target.write_bytes(serialised(graph, format_))
+    print(*notes, sep="\n", file=sys.stderr if target.is_stdout else sys.stdout)
 
 
 def review(options: argparse.Namespace) -> None:
+    from spherere.vocabulary.found import suggestions_table, terms_table
     from spherere.vocabulary.review import review_rows, write_review
 
     target = _target(options)
@@ -81,11 +77,11 @@ def review(options: argparse.Namespace) -> None:
             f"{target}: exists, and may hold someone's decisions. Move it, or use another --output."
         )
     folder = _results(options.results, "discover")
-    rows = review_rows(read_parquet(folder.root / "suggestions.parquet"), options.per_term)
+    rows = review_rows(suggestions_table(folder), terms_table(folder), options.per_term)
     write_review(rows, folder.manifest()["relations"], target)
     print(
         f"{counted(len(rows), 'suggestion')} to review: "
-        "write accept, reject or the right relation under `decision`."
+        "write accept, reject or the right relation under `decision`, or name a `right parent`."
     )
 
 

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
-from spherere.storage.pairs import REJECTED
+from spherere.storage.pairs.marks import unknown_mark
+from spherere.storage.pairs.reviewed import PROVISIONAL, REJECTED, WRITTEN
 
 MAX_RELATIONS = 200
 _UNRELATED = re.compile(r"(random|false|none|unrelated|negative)([-_. ]([nvjar]|noun|verb|adj|adv|\d+))?")
@@ -63,6 +64,7 @@ def label_counts(labels: pa.ChunkedArray) -> list[tuple[str, int]]:
 def find_labels(table: pa.Table, unrelated: Sequence[str] | None) -> Labels:
     """The relations of a training table, sorted, and which of them means unrelated."""
     file, counts = table["file"][0].as_py(), label_counts(table["relation"])
+    _refuse_unsettled(table, [label for label, _ in counts])
     spellings = commonest_spellings(counts)
     if spellings.pop(REJECTED, None) and not (unrelated or usual_unrelated(spellings)):
         spellings["unrelated"] = "unrelated"
@@ -77,6 +79,17 @@ def find_labels(table: pa.Table, unrelated: Sequence[str] | None) -> Labels:
             "Choose with --unrelated, and repeat it if both do."
         )
     return merged_labels(file, spellings, unrelated or usual_unrelated(spellings))
+
+
+def _refuse_unsettled(table: pa.Table, labels: Sequence[str]) -> None:
+    """A review sheet's provisional labels must never become classes."""
+    if any(label.startswith(PROVISIONAL) for label in labels):
+        [row] = table.filter(pc.starts_with(table["relation"], PROVISIONAL)).slice(0, 1).to_pylist()
+        place, label = f"{row['file']}, line {row['line']}", row["relation"]
+        if label.startswith(WRITTEN):
+            known = (each for each in labels if not each.startswith((PROVISIONAL, REJECTED)))
+            raise unknown_mark(place, label.removeprefix(WRITTEN), known)
+        raise InputError(f"{place}: has a right parent. Turn the sheet into pairs with `spherere prepare`.")
 
 
 def usual_unrelated(keys: Collection[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A vocabulary while concepts, labels and links are added to it."""
 
 from collections import ChainMap
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from spherere.storage.terms import normalise
@@ -13,7 +14,7 @@ from spherere.vocabulary.minting import minted
 class Additions:
     concepts: dict[str, Concept] = field(default_factory=dict)  # with their preferred labels alone
     labels: list[tuple[str, str]] = field(default_factory=list)  # a concept's id, and another label
-    definitions: dict[str, str] = field(default_factory=dict)  # by id, of concepts that had none
+    definitions: dict[str, str] = field(default_factory=dict)  # of the new concepts, by id
     broader: list[tuple[str, str]] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
@@ -21,18 +22,20 @@ class Additions:
 class Growing:
     """Nothing is added that is there already."""
 
-    def __init__(self, known: Vocabulary, language: str, namespace: str) -> None:
+    def __init__(self, known: Vocabulary, language: str, namespace: str, reserved: Iterable[str]) -> None:
         self.known, self.language, self.namespace = known, language, namespace
         self.added, self.hierarchy = Additions(), Hierarchy(known.broader)
         self.concepts = ChainMap(self.added.concepts, known.by_id)
-        self._properties, self._links = dict(known.properties), set(known.links)
+        self.properties, self._links = dict(known.properties), set(known.links)
+        self._taken = {*known.by_id, *reserved}
         self._labels: set[tuple[str, str]] = set()
 
     def label(self, id_: str) -> str:
         return self.concepts[id_].label(self.language)
 
     def add_concept(self, label: str) -> str:
-        id_ = minted(normalise(label), self.namespace, self.concepts)
+        id_ = minted(label, self.namespace, self._taken)
+        self._taken.add(id_)
         self.added.concepts[id_] = Concept(id_, {self.language: label})
         return id_
 
@@ -52,13 +55,19 @@ class Growing:
             self.hierarchy.add(child, parent)
             self.added.broader.append((child, parent))
 
+    def remove_parents(self, links: Collection[tuple[str, str]]) -> None:
+        """Of those that were added."""
+        self.added.broader = [link for link in self.added.broader if link not in links]
+        for link in links:
+            self.hierarchy.remove(*link)
+
     def has_link(self, link: Link, property_: Property) -> bool:
         mirrored = Link(link.object, link.subject, link.relation)
         return link in self._links or (property_.symmetric and mirrored in self._links)
 
     def add_link(self, link: Link, property_: Property) -> None:
         if not self.has_link(link, property_):
-            self._properties.setdefault(link.relation, property_)
+            self.properties.setdefault(link.relation, property_)
             self._links.add(link)
             self.added.links.append(link)
 
@@ -77,5 +86,5 @@ class Growing:
             concepts=list(concepts.values()),
             broader=[*self.known.broader, *self.added.broader],
             links=[*self.known.links, *self.added.links],
-            properties=dict(self._properties),
+            properties=dict(self.properties),
         )

@@ -103,7 +103,7 @@ def _opened(source: str, stream: IO[bytes], settings: Input) -> tuple[Layout, Co
         file = open_parquet(source, stream)
         contents = Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
     else:
-        contents = contents_of(source, stream, settings, _is_header, pair_delimiter)
+        contents = contents_of(source, stream, settings, [_is_header], pair_delimiter)
     filled = without_blank_rows(source, contents.grids)
     first = list(itertools.islice(filled, 1))
     head, _ = peek(iter([grid.slice(0, TITLE_ROWS) for grid in first]))

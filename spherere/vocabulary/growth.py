@@ -2,18 +2,17 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from spherere.config import Config
 from spherere.errors import InputError
-from spherere.storage.terms import normalise
 from spherere.storage.vocabularies.concepts import Link, Vocabulary
 from spherere.vocabulary.additions import Growing
 from spherere.vocabulary.decisions import Decision
 from spherere.vocabulary.meanings import Meanings
 from spherere.vocabulary.minting import namespace_of
-from spherere.vocabulary.naming import Names, Node, new_terms
+from spherere.vocabulary.naming import Names, Node
 from spherere.vocabulary.results import PATH_SEPARATOR
 from spherere.vocabulary.verdicts import Claim, Verdicts, verdicts_of
 
@@ -27,6 +26,7 @@ class Grown:
     vocabulary: Vocabulary
     rejected: set[tuple[str, str, str]]  # subject, object and relation, as the sheets spell them
     growing: Growing  # what was added, and to what
+    names: Names
     verdicts: Verdicts
     concepts_of: Mapping[Node, Sequence[str]]  # each accepted term's concept; a shared label has several
 
@@ -38,22 +38,42 @@ def grow(
     *,
     terms: Mapping[str, str] | None = None,
     namespace: str | None = None,
+    reserved: Iterable[str] = (),
 ) -> Grown:
-    """`terms` are new terms beside the sheets', with their definitions: a right parent may name one."""
-    language = (config.input.language or vocabulary.language).lower()
-    listed = new_terms(decisions, terms or {})
-    names = Names(vocabulary, language, listed)
+    """`terms` are new terms beside the sheets', with their definitions: a right parent may name one.
+
+    New ids are minted under `namespace` or the vocabulary's own, and are none of the `reserved`.
+    """
+    language = _language(vocabulary, config.input.language)
+    names = Names(vocabulary, language, decisions, terms or {})
     meanings = Meanings(vocabulary, config, {decision.relation for decision in decisions})
     verdicts = verdicts_of(decisions, names, meanings)
-    growing = Growing(vocabulary, language, namespace or namespace_of(vocabulary.by_id))
+    growing = Growing(vocabulary, language, namespace or namespace_of(vocabulary.by_id), reserved)
     concepts_of = _add_terms(growing, verdicts.accepted, names)
-    definitions = {normalise(term): definition for term, definition in listed.items() if definition}
+    _warn_of_rejected_synonyms(verdicts, concepts_of, names)
     for node, ids in concepts_of.items():
-        growing.define(ids[0], definitions.get(node.key, ""))
+        growing.define(ids[0], names.definition(node))
     for claim, decision in verdicts.accepted.items():
         if claim.meaning.kind != "label":
             _add_link(growing, claim, decision, concepts_of, names)
-    return Grown(growing.vocabulary(), verdicts.rejected, growing, verdicts, concepts_of)
+    return Grown(growing.vocabulary(), verdicts.rejected, growing, names, verdicts, concepts_of)
+
+
+def _language(vocabulary: Vocabulary, asked: str | None) -> str:
+    """Asked for en, a vocabulary in en-gb gets labels in en-gb."""
+    own, tag = vocabulary.language, (asked or "").lower()
+    is_used = any(tag in concept.preferred for concept in vocabulary.concepts)
+    return own if not tag or (not is_used and own.startswith(f"{tag}-")) else tag
+
+
+def _warn_of_rejected_synonyms(
+    verdicts: Verdicts, concepts_of: Mapping[Node, Sequence[str]], names: Names
+) -> None:
+    for first, second, meaning in sorted(verdicts.denied):
+        are_one = set(concepts_of.get(first, ())) & set(concepts_of.get(second, [second.key]))
+        if are_one and meaning.kind == "label" and Claim(second, first, meaning) not in verdicts.accepted:
+            labels = names.label(first), names.label(second)
+            log.warning("%r is rejected as a label of %r, but accepted synonyms join them.", *labels)
 
 
 def _add_terms(growing: Growing, accepted: Accepted, names: Names) -> dict[Node, list[str]]:
@@ -125,7 +145,8 @@ def _add_link(
     meaning, hierarchy = claim.meaning, growing.hierarchy
     ends = [(first, second) for first in firsts for second in seconds]
     # What is said of a known concept's new label is often true of that concept already.
-    is_label = claim.first.is_new and firsts[0] not in growing.added.concepts
+    is_named = growing.label(firsts[0]) in (decision.subject.label, decision.object.label)
+    is_label = firsts[0] not in growing.added.concepts and not is_named
     if meaning.kind == "parent" and is_label and any(len(hierarchy.way_up(*pair)) > 1 for pair in ends):
         return
     if len(ends) > 1:
@@ -148,7 +169,7 @@ def _add_link(
         if way := hierarchy.way_up(second, first):
             cycle = PATH_SEPARATOR.join(map(growing.label, [*way[::-1], first]))
             raise InputError(f"{decision.place}: closes a cycle: {cycle}. Reject one of its links.")
-        if is_label:
+        if is_label and claim.first.is_new:
             log.warning(
                 "%s: %r is accepted as a label of %r, which so gets another parent.",
                 *(decision.place, names.label(claim.first), growing.label(first)),

@@ -1,13 +1,19 @@
 """What the relation of a suggestion, or one written in its place, means in a vocabulary."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from spherere.config import Config, Relation
+from spherere.errors import InputError
 from spherere.storage.labelled import label_key
 from spherere.storage.pairs.marks import usual_meaning
+from spherere.storage.pairs.names import plain
 from spherere.storage.vocabularies.concepts import Property, Vocabulary
+from spherere.vocabulary.minting import is_iri
 
+_EITHER_WAY = re.compile(r"hyp(er|o)(nymy?s?)?|parent|child")
+_SKOS = re.compile(r"^(skos:|http://www\.w3\.org/2004/02/skos/core#)")
 _RELATED = Property("related", symmetric=False)
 
 
@@ -44,9 +50,10 @@ class Meanings:
     def _undeclared(self, name: str) -> Meaning:
         match usual := usual_meaning(name):
             case "below" | "above":
-                # People write "hypernym" both ways round, so usual names are read as the vocabulary's is.
-                own = usual_meaning(self._hierarchy.relation)
-                backwards = own in ("below", "above") and self._hierarchy.turned != (own == "above")
+                # People write "hypernym" both ways round, so such names are read as the vocabulary's is.
+                own = self._hierarchy
+                is_loose = all(_EITHER_WAY.fullmatch(plain(each)) for each in (name, own.relation))
+                backwards = is_loose and own.turned != (usual_meaning(own.relation) == "above")
                 return Meaning("parent", backwards != (usual == "above"))
             case "label":
                 return Meaning("label")
@@ -55,14 +62,17 @@ class Meanings:
         return Meaning("link", False, name, Property("related", symmetric=usual == "beside"))
 
     def _declared(self, name: str, relation: Relation) -> Meaning:
-        usual = self._undeclared(name)
-        if relation.skos == "broader" or (not relation.skos and usual.kind == "parent"):
-            return Meaning(
-                "parent", relation.direction == "broad_first" if relation.direction else usual.turned
-            )
-        if relation.skos == "altLabel":
+        usual, skos = self._undeclared(name), _SKOS.sub("", relation.skos or "")
+        if skos in ("broader", "narrower") or (not skos and usual.kind == "parent"):
+            turned = skos == "narrower" or usual.turned
+            return Meaning("parent", relation.direction == "broad_first" if relation.direction else turned)
+        if skos == "altLabel":
             return Meaning("label")
-        if not relation.skos and usual.kind != "link":
+        if not skos and usual.kind != "link":
             return usual
+        if skos not in ("", "related", "none") and not is_iri(skos := relation.skos or ""):
+            raise InputError(
+                f"relations.{name}.skos={skos}: must be broader, related, altLabel, none or a full IRI."
+            )
         symmetric = relation.direction == "symmetric" if relation.direction else usual.property.symmetric
-        return Meaning("link", False, name, Property(relation.skos or "related", symmetric))
+        return Meaning("link", False, name, Property(skos or "related", symmetric))

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from spherere.storage.terms import normalise
 from spherere.storage.vocabularies.concepts import Concept, Vocabulary
 from spherere.vocabulary.decisions import Decision, End
 from spherere.vocabulary.hierarchy import Hierarchy
-from spherere.vocabulary.minting import local_name
+from spherere.vocabulary.minting import is_minted
 from spherere.vocabulary.results import PATH_SEPARATOR
 
 _CHOICES = 8
@@ -36,9 +36,20 @@ def _all_labels(concept: Concept) -> list[str]:
 
 
 class Names:
-    def __init__(self, vocabulary: Vocabulary, language: str, terms: Iterable[str]) -> None:
-        """`terms` are all that any sheet gives as new."""
-        self.vocabulary, self.language = vocabulary, language
+    def __init__(
+        self, vocabulary: Vocabulary, language: str, decisions: Sequence[Decision], more: Mapping[str, str]
+    ) -> None:
+        """`more` are new terms beside the sheets', with their definitions."""
+        terms = _new_terms(decisions, more)
+        # Only an empty id can say that a term is new though a known concept has its label.
+        self._surely_new = {
+            normalise(end.label)
+            for decision in decisions
+            for end in (decision.subject, decision.object)
+            if end.id == "" and end.label in decision.sheet.terms
+        }
+        self.vocabulary, self.language, self.terms = vocabulary, language, terms
+        self._definitions = {normalise(term): text for term, text in terms.items() if text}
         self.hierarchy = Hierarchy(vocabulary.broader)
         self.spellings: dict[str, str] = {}
         for term in terms:
@@ -57,11 +68,14 @@ class Names:
             self.spellings[node.key] if node.is_new else self.vocabulary.by_id[node.key].label(self.language)
         )
 
+    def definition(self, term: Node) -> str:
+        return self._definitions.get(term.key, "")
+
     def end(self, end: End, decision: Decision) -> Node:
         """An id counts only while its concept has the label that stands beside it."""
         is_term = normalise(end.label) == normalise(decision.term)
         if not end.id:
-            as_new = end.id == "" and self.vocabulary.has_ids and end.label in decision.sheet.terms
+            as_new = end.id == "" and normalise(end.label) in self._surely_new
             found = self._added_before(end.label) if as_new else self._labelled(end.label, exactly=True)
             if not (found or is_term or end.label in decision.sheet.terms):  # it may have been typed
                 found = self._labelled(end.label, exactly=False)
@@ -78,7 +92,7 @@ class Names:
             return self._in_use(Node(end.id), decision)
         found = self._on_path(self._called(end.label), end, decision)
         if len(found) > 1:
-            same = [node for node in found if node.key == end.id or local_name(node.key) in end.id]
+            same = [node for node in found if node.key == end.id or is_minted(end.id, node.key)]
             found = same or found
         if not found:
             raise InputError(
@@ -96,7 +110,8 @@ class Names:
     def parents(self, decision: Decision) -> list[Node]:
         """Those under `right parent`. A label may hold a separator, so the whole cell is tried first."""
         cell = decision.right_parent
-        names = [cell] if self._named(cell) else several_parents(cell) or [cell]
+        is_one = self._called(cell) or any(not node.is_new for node in self._named(cell))
+        names = [cell] if is_one else several_parents(cell) or [cell]
         return [self._in_use(self._only(self._named(name), name, decision), decision) for name in names]
 
     def known(self, label: str) -> list[Node]:
@@ -116,12 +131,13 @@ class Names:
         preferring = [each for each in having if form(each.label(self.language)) == form(label)]
         return [Node(concept.id) for concept in preferring or having]
 
+    def _namesakes(self, label: str) -> list[Node]:
+        return [node for node in self.known(label) if normalise(self.label(node)) == normalise(label)]
+
     def _added_before(self, term: str) -> list[Node]:
-        """What a new term has become, if the vocabulary is an export of the same sheet."""
+        """The concept that a new term has become, if the vocabulary has been through the same review."""
         return [
-            node
-            for node in self.known(term)
-            if normalise(self.label(node)) != normalise(term) or local_name(normalise(term)) in node.key
+            node for node in self._namesakes(term) if not self.vocabulary.has_ids or is_minted(node.key, term)
         ]
 
     def _called(self, label: str) -> list[Node]:
@@ -129,7 +145,8 @@ class Names:
         new = self._new.get(_loose(label), [])
         same = [node for node in new if node.key == normalise(label)]
         if known := self.known(label):
-            return known + (same if self.vocabulary.has_ids and not self._added_before(label) else [])
+            is_new = normalise(label) in self._surely_new and not self._added_before(label)
+            return self._namesakes(label) + same if is_new else known
         return same or self._labelled(label, exactly=False) or new
 
     def _named(self, name: str) -> list[Node]:
@@ -173,7 +190,8 @@ class Names:
         if found:
             choices = "; ".join(map(self._described, found[:_CHOICES]))
             raise InputError(
-                f"{decision.place}: {name!r} may be any of: {choices}. Write its path or its id."
+                f"{decision.place}: {name!r} may be any of: {choices}. "
+                "Write its path or its id under `right parent`."
             )
         near = self._near(steps_of(name)[-1])
         hint = f" Is it one of these? {'; '.join(map(self._described, near))}" if near else ""
@@ -192,13 +210,12 @@ class Names:
         return f"{path} ({node.key})" if self.vocabulary.has_ids else path
 
 
-def new_terms(decisions: Iterable[Decision], more: Mapping[str, str]) -> dict[str, str]:
+def _new_terms(decisions: Sequence[Decision], more: Mapping[str, str]) -> dict[str, str]:
     """Every term that some sheet may give as new, with its definition."""
     terms: dict[str, str] = {}
-    decisions = list(decisions)
     listed = [*(sheet.terms for sheet in dict.fromkeys(decision.sheet for decision in decisions)), more]
     ends = (end for decision in decisions for end in (decision.subject, decision.object))
-    for some in [*listed, {end.label: "" for end in ends if not end.id}]:
+    for some in [*listed, {end.label: "" for end in ends if end.label and not end.id}]:
         for term, definition in some.items():
             terms[term] = terms.get(term) or definition
     return terms

@@ -15,6 +15,7 @@ from spherere.method.splits import PARTS, lexical_split, random_split
 from spherere.stages.progress import in_turn
 from spherere.storage.cache import cache_folder
 from spherere.storage.labelled import Labels, find_labels, label_key, labels_named
+from spherere.storage.reviews import settled
 from spherere.storage.terms import encode_terms
 from spherere.terms.sources import resolve_source, vectors_by_source
 from spherere.terms.sources.coverage import checked_coverage, coverage_of
@@ -37,6 +38,7 @@ def prepare(
     table: pa.Table, config: Config, purpose: str | None, ratio: float | None, split: str | None
 ) -> Prepared:
     """Repeats are dropped. A pair with two labels is reported and keeps both, since both may hold."""
+    table = settled(table, config.relations, config.unrelated)
     present = {label_key(label) for label in table["relation"].unique().to_pylist()}
     named = config.unrelated or ()
     # Pairs that are about to be added may bring the first name with them.

@@ -1,4 +1,4 @@
-"""The review sheet: the best suggestions per new term, with a column for a person's decision."""
+"""The review sheet: the best suggestions per new term, with columns for a person's decision."""
 
 import csv
 import io
@@ -13,30 +13,42 @@ from spherere.errors import InputError
 from spherere.method.arrays import rank_in_group
 from spherere.storage.location import Location
 from spherere.storage.pairs.spreadsheet import guarded
+from spherere.vocabulary.results import REVIEW_HEADER
 
-HEADER = ("new term", "subject", "relation", "object", "confidence", "supported by", "decision")
 _MAX_WORKBOOK_ROWS = 2**20 - 1
-_WIDTHS = (26, 26, 14, 26, 11, 44, 14)
+_WIDTHS = (26, 26, 14, 26, 11, 36, 14, 26, 60, 60, 20, 20)
 # What XML cannot hold, a workbook writes as _xHHHH_; so too the start of a text that looks like that.
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
-def review_rows(suggestions: pa.Table, per_term: int) -> list[list[Any]]:
-    """`suggestions` are in order of confidence, and so are the terms of the sheet."""
-    terms = suggestions["term"].combine_chunks().dictionary_encode().indices.to_numpy()
-    best = np.flatnonzero(rank_in_group(terms, np.arange(len(terms))) < per_term)
+def review_rows(suggestions: pa.Table, terms: pa.Table | None, per_term: int) -> list[list[Any]]:
+    """A concept's labels stand together, the preferred one first, and the surest concepts come first.
+
+    `suggestions` are in order of confidence. Results of format 1 have no `terms`, paths or ids.
+    """
+    numbers = suggestions["term"].combine_chunks().dictionary_encode().indices.to_numpy()
+    best = np.flatnonzero(rank_in_group(numbers, np.arange(len(numbers))) < per_term)
+    rows = suggestions.take(best[np.argsort(numbers[best], kind="stable")]).to_pylist()
+    about = {row["term"]: row for row in terms.to_pylist()} if terms is not None else {}
+    groups: dict[tuple[str | None, str], list[dict[str, Any]]] = {}
+    for row in rows:
+        term = about.get(row["term"], {})
+        groups.setdefault((term.get("concept_id"), term.get("concept") or row["term"]), []).append(row)
     return [
-        [
-            row["term"],
-            row["subject"],
-            row["relation"],
-            row["object"],
-            round(row["confidence"], 3),
-            "; ".join(row["supported_by"]),
-            "",
-        ]
-        for row in suggestions.take(best[np.argsort(terms[best], kind="stable")]).to_pylist()
+        _cells(row, about.get(row["term"], {}).get("definition"))
+        for (_, preferred), group in groups.items()
+        for row in sorted(group, key=lambda row: row["term"] != preferred)
     ]
+
+
+def _cells(row: dict[str, Any], definition: str | None) -> list[Any]:
+    cells = {name.replace("_", " "): cell for name, cell in row.items()} | {
+        "new term": row["term"],
+        "confidence": round(row["confidence"], 3),
+        "supported by": "; ".join(row["supported_by"] or ()),
+        "definition": definition,
+    }
+    return ["" if cells.get(name) is None else cells[name] for name in REVIEW_HEADER]
 
 
 def write_review(rows: list[list[Any]], relations: Sequence[str], file: Location) -> None:
@@ -45,7 +57,7 @@ def write_review(rows: list[list[Any]], relations: Sequence[str], file: Location
         return
     text = io.StringIO()
     csv.writer(text).writerows(
-        [HEADER, *([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)]
+        [REVIEW_HEADER, *([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)]
     )
     file.write_bytes(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
 
@@ -60,8 +72,8 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
         raise InputError(f"{len(rows):,} rows do not fit a workbook. Lower --per-term, or write a .csv file.")
     workbook = Workbook(write_only=True)
     sheet, choices = workbook.create_sheet("review"), workbook.create_sheet("choices")
-    choices.sheet_state, sheet.freeze_panes = "hidden", "A2"
-    for letter, width in zip("ABCDEFG", _WIDTHS, strict=True):
+    choices.sheet_state, sheet.freeze_panes = "hidden", "B2"
+    for letter, width in zip("ABCDEFGHIJKL", _WIDTHS, strict=True):
         sheet.column_dimensions[letter].width = width
 
     def cell(value: Any, bold: bool = False) -> Any:
@@ -75,10 +87,11 @@ def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
 
     for choice in ("accept", "reject", *relations):
         choices.append([cell(choice)])
+    # It offers choices and refuses nothing: a usual name that is not among them is read too.
     menu = DataValidation(type="list", formula1=f"choices!$A$1:$A${len(relations) + 2}", allow_blank=True)
     menu.add(f"G2:G{len(rows) + 2}")
     sheet.data_validations.append(menu)
-    sheet.append([cell(name, bold=True) for name in HEADER])
+    sheet.append([cell(name, bold=True) for name in REVIEW_HEADER])
     for row in rows:
         sheet.append([cell(value) for value in row])
     workbook.save(content := io.BytesIO())

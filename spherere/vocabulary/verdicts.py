@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from spherere.errors import InputError
 from spherere.storage.pairs.marks import ACCEPT, REJECT, unknown_mark
+from spherere.storage.pairs.reviewed import contradiction
 from spherere.storage.terms import normalise
-from spherere.vocabulary.decisions import Decision
+from spherere.vocabulary.decisions import Decision, End
 from spherere.vocabulary.meanings import Meaning, Meanings
 from spherere.vocabulary.naming import Names, Node
 
@@ -62,11 +63,8 @@ def _overrules(verdict: Verdict, earlier: Verdict | None) -> bool:
     if earlier.is_implied or verdict.is_implied:
         return earlier.is_implied
     if earlier.holds != verdict.holds:
-        subject, object_, relation = (earlier if verdict.holds else verdict).decision.suggestion
-        raise InputError(
-            f"{verdict.decision.place}: {subject!r} {relation} {object_!r} is both accepted and rejected, "
-            f"here and on line {earlier.decision.line}. Keep one."
-        )
+        rejection = (earlier if verdict.holds else verdict).decision
+        raise contradiction(verdict.decision.place, rejection.suggestion, earlier.decision.line)
     return False
 
 
@@ -75,7 +73,8 @@ def _said(decision: Decision, names: Names, meanings: Meanings) -> Iterator[tupl
     written = None
     if decision.mark not in (ACCEPT, REJECT, "") and not (written := meanings.of(decision.mark)):
         raise unknown_mark(decision.place, decision.mark, meanings.names)
-    if decision.mark == ACCEPT and not decision.relation:
+    has_suggestion = bool(decision.subject.label and decision.object.label)
+    if has_suggestion and decision.mark == ACCEPT and not decision.relation:
         raise InputError(f"{decision.place}: is accepted, and has no relation.")
     right = written or (suggested if decision.mark == ACCEPT else None)
     moved = []
@@ -83,12 +82,15 @@ def _said(decision: Decision, names: Names, meanings: Meanings) -> Iterator[tupl
         term = _term(decision, names)
         meaning = Meaning("label" if written and written.kind == "label" else "parent")
         moved = [Claim.of(term, parent, meaning) for parent in names.parents(decision)]
+        if not has_suggestion:
+            yield from ((each, Verdict(True, decision)) for each in moved)
+            return
         if right and _places(decision, right, names):
             right = None
     claim = None
     with suppress(InputError):  # a concept that has gone since is no reason to refuse a rejection
-        claim = _claim(decision, suggested, names)
-    held = [*moved, *([_claim(decision, right, names)] if right and right.kind != "none" else [])]
+        claim = claim_of(decision, suggested, names)
+    held = [*moved, *([claim_of(decision, right, names)] if right and right.kind != "none" else [])]
     is_answered = decision.mark or _places(decision, suggested, names)
     if is_answered and (claim is None or claim not in held):
         yield claim, Verdict(False, decision, is_implied=decision.mark != REJECT)
@@ -96,7 +98,7 @@ def _said(decision: Decision, names: Names, meanings: Meanings) -> Iterator[tupl
         yield each, Verdict(True, decision)
 
 
-def _claim(decision: Decision, meaning: Meaning, names: Names) -> Claim:
+def claim_of(decision: Decision, meaning: Meaning, names: Names) -> Claim:
     is_reworded = meaning.turned or decision.mark not in (ACCEPT, REJECT, "")
     if meaning.kind == "label" and decision.term and is_reworded:  # the term is the label, on either side
         meaning = meaning._replace(turned=not _term_is_subject(decision, names))
@@ -113,6 +115,8 @@ def _term_is_subject(decision: Decision, names: Names) -> bool:
 
 
 def _term(decision: Decision, names: Names) -> Node:
+    if not (decision.subject.label and decision.object.label):
+        return names.end(End(decision.term, ""), decision)
     return names.end(decision.subject if _term_is_subject(decision, names) else decision.object, decision)
 
 

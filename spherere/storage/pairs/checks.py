@@ -10,13 +10,12 @@ from spherere.storage.pairs.grids import NOT_TEXT, column
 from spherere.storage.pairs.layout import ROLES, Layout
 from spherere.storage.pairs.limits import MAX_TERM
 from spherere.storage.pairs.names import plain
+from spherere.storage.pairs.reviewed import PROVISIONAL, reviewed_pairs
+from spherere.storage.pairs.reviewed import REJECTED as REJECTED
 from spherere.storage.pairs.spreadsheet import GUARD, as_typed
 from spherere.storage.settings import Input
 from spherere.storage.uris import are_opaque
 
-REJECTED = "\x00rejected"  # a reviewer's "no", which training reads as the unrelated label
-_ACCEPT = ["accept", "accepted", "yes", "y", "ok", "x", "true", "1"]
-_REJECT = ["reject", "rejected", "no", "n", "false", "0"]
 _SUGGESTIONS = ["subject", "object", "relation", "confidence"]
 _NO_OBJECT = (
     ". Cells are separated by tabs, commas, semicolons or bars, or by spaces if every row has as many "
@@ -43,10 +42,8 @@ def checked(
     if is_text:
         cells = typed_cells(cells, layout)
     if labelled and "decision" in layout.roles:
-        cells = cells.filter(pc.not_equal(cells["decision"], ""))
-        relation = _reviewed(cells["relation"], cells["decision"])
-    else:
-        relation = cells["relation"]
+        cells = reviewed_pairs(source, decided_rows(source, cells, layout, settings), cells)
+    relation = cells["relation"]
     # Pairs to classify get no such label, or they would be scored against it.
     default = settings.relation if labelled and not layout.has_labels else None
     relation = pc.if_else(pc.equal(relation, ""), pa.scalar(default, pa.string()), relation)
@@ -72,7 +69,10 @@ def typed_cells(cells: pa.Table, layout: Layout) -> pa.Table:
 
 
 def decided_rows(source: str, cells: pa.Table, layout: Layout, settings: Input) -> pa.Table:
-    """The rows of a review sheet that have a mark or a right parent, each with a whole suggestion."""
+    """The rows of a review sheet that have a mark or a right parent, each with a whole suggestion.
+
+    A row that only gives a new term its right parent needs no suggestion.
+    """
     answers = [role for role in ("decision", "right parent") if role in layout.roles]
     cells = cells.filter(pc.not_equal(pc.binary_join_element_wise(*cells.select(answers).columns, ""), ""))
     if settings.relation and "relation" not in layout.roles:
@@ -80,7 +80,11 @@ def decided_rows(source: str, cells: pa.Table, layout: Layout, settings: Input) 
             "relation", pa.repeat(settings.relation, len(cells))
         )
     problems = [problem for role in (*ROLES, "decision") for problem in _text_problems(cells[role], role)]
-    problems += [problem for role in ROLES[:2] for problem in _missing(pc.equal(cells[role], ""), role)]
+    is_placing = pa.repeat(False, len(cells))
+    if {"new term", "right parent"} <= layout.roles.keys():
+        is_placing = pc.and_(pc.not_equal(cells["new term"], ""), pc.not_equal(cells["right parent"], ""))
+    for role in ROLES[:2]:
+        problems += _missing(pc.and_not(pc.equal(cells[role], ""), is_placing), role)
     refuse_first(source, cells["line"], problems)
     return cells
 
@@ -106,8 +110,9 @@ def _text_problems(cells: pa.ChunkedArray, role: str) -> Iterator[Problem]:
     yield from _first(
         pc.greater(pc.utf8_length(cells), MAX_TERM), f"the {role} is over {MAX_TERM} characters long"
     )
+    is_reviewers = pc.or_(pc.equal(cells, REJECTED), pc.starts_with(cells, PROVISIONAL))
     yield from _first(
-        pc.and_(pc.starts_with(cells, NOT_TEXT), pc.not_equal(cells, REJECTED)),
+        pc.and_not(pc.starts_with(cells, NOT_TEXT), is_reviewers),
         f"the {role} is a date, a list or another value that is not text",
     )
 
@@ -121,10 +126,3 @@ def _missing(wrong: pa.ChunkedArray, role: str, hint: str = "") -> Iterator[Prob
 def _first(wrong: pa.ChunkedArray, cause: str) -> Iterator[Problem]:
     if pc.any(wrong).as_py():
         yield pc.index(wrong, True).as_py(), cause
-
-
-def _reviewed(suggested: pa.ChunkedArray, decision: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A review sheet's labels: the suggestion if accepted, or the relation written in its place."""
-    mark = pc.utf8_lower(decision)
-    corrected = pc.if_else(pc.is_in(mark, pa.array(_REJECT)), REJECTED, decision)
-    return pc.if_else(pc.is_in(mark, pa.array(_ACCEPT)), suggested, corrected)

@@ -14,12 +14,12 @@ _MARKS = {
 }
 # The usual names of relations, by what they say of a row's subject.
 _USUAL = {
-    "below": r"hyper(nymy?s?)?|isa|kindof|typeof|subclassof|broader|parent|bt",
-    "above": r"hypo(nymy?s?)?|narrower|child|nt",
+    "below": r"hyper(nymy?s?)?|isa|kindof|typeof|subclassof|broader(term)?|parent|bt",
+    "above": r"hypo(nymy?s?)?|narrower(term)?|child|nt",
     "label": r"syn(onymy?s?)?|sameas|altlabel|usedfor|uf",
-    "beside": r"ant(onymy?s?)?|opposite|coord|sibl(ing)?|cohyponymy?|related(to|term)?|rt",
+    "beside": r"ant(onymy?s?)?|opposite|coord|sibl(ing)?|cohyponymy?|related(to|term)?|rt|seealso",
     "other": r"(mero|holo)(nymy?s?)?|partof|haspart|hasa|madeof|hasproperty|attri(bute)?|entails|causes?",
-    "none": r"random|none|unrelated|negative",
+    "none": r"(random|false|none|unrelated|negative)([nvjar]|noun|verb|adj|adv|\d+)?",
 }
 
 
