@@ -28,11 +28,20 @@ class Declared(Protocol):
     def skos(self) -> str | None: ...
 
 
-def settled(table: pa.Table, declared: Mapping[str, Declared], unrelated: Sequence[str] | None) -> pa.Table:
-    """With no provisional label left, and no rejection of a pair that some file relates."""
+def settled(
+    table: pa.Table,
+    declared: Mapping[str, Declared],
+    unrelated: Sequence[str] | None,
+    beside: pa.Table | None = None,
+) -> pa.Table:
+    """With no provisional label left, and no rejection of a pair that some file relates.
+
+    Validation pairs are settled `beside` the training pairs, which know the relations and the terms.
+    """
     is_open = pc.starts_with(table["relation"], PROVISIONAL).fill_null(False)
     if pc.any(is_open).as_py():
-        others = _Others(table.filter(pc.invert(is_open)), declared, unrelated or ())
+        sure = [table.filter(pc.invert(is_open)), *([] if beside is None else [beside])]
+        others = _Others(pa.concat_tables(sure), declared, unrelated or ())
         rows = [others.settle(row) for row in table.filter(is_open).to_pylist()]
         for role in ("subject", "object", "relation"):
             cells = pa.array([row[role] for row in rows], pa.string())
