@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Collection
 
 from spherere.cli.common import format_table, model_from
 from spherere.errors import InputError
@@ -31,18 +32,36 @@ def similar(options: argparse.Namespace) -> None:
 
 
 def report(options: argparse.Namespace) -> None:
-    from spherere.evaluation.report import write_report
-
     root = Location.of(options.folder)
     manifest = OutputFolder(root).manifest()
-    if manifest.get("job") not in ("run", "predict"):
-        raise InputError(f"{root}: is not the output folder of `run` or `predict`.")
-    model = open_model(
-        Location.of(options.model or (root if manifest["job"] == "run" else Location(manifest["model"])).url)
-    )
+    if manifest.get("job") not in ("run", "predict", "discover"):
+        raise InputError(f"{root}: is not the output folder of `run`, `predict` or `discover`.")
     target = root / "report.html"
     if options.output and Location.of(options.output) != target:
         target = checked_target("--output", options.output, [])
-    write_report((root / "metrics.json").read_json(), read_parquet(root / SAMPLE), model, target)
+    if manifest["job"] == "discover":
+        target.write_bytes(_review_page(root, manifest["files"]))
+    else:
+        from spherere.evaluation.report import write_report
+
+        url = options.model or (root.url if manifest["job"] == "run" else manifest["model"])
+        model = open_model(Location.of(url))
+        write_report((root / "metrics.json").read_json(), read_parquet(root / SAMPLE), model, target)
     if not target.is_stdout:
         print(target)
+
+
+def _review_page(root: Location, published: Collection[str]) -> bytes:
+    from spherere.vocabulary.page import draw_page
+    from spherere.vocabulary.results import CONCEPTS_FILE, SUGGESTIONS_FILE, TERMS_FILE
+
+    if CONCEPTS_FILE not in published:
+        raise InputError(
+            f"{root}: was written by an earlier spherere, which kept no tree to draw. "
+            "Run `discover` again, or review these results in a sheet from `export review`."
+        )
+    tables = (SUGGESTIONS_FILE, TERMS_FILE, CONCEPTS_FILE)
+    if missing := [name for name in (*tables, "metrics.json") if not (root / name).exists()]:
+        raise InputError(f"{root}: lacks {', '.join(missing)}. Run `discover` again.")
+    suggestions, terms, concepts = (read_parquet(root / name) for name in tables)
+    return draw_page(suggestions, terms, concepts, (root / "metrics.json").read_json())

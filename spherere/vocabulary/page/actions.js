@@ -30,7 +30,7 @@ function drawAll(follow = false) {
 }
 
 function decide(list, message, goOn) {
-  record([[current, list]]);
+  record([[current, list], ...withoutContradictions(current, list)], current);
   growTree();
   filterQueue();
   drawProgress();
@@ -54,7 +54,9 @@ function acceptMarked() {
 
 function rejectMarked() {
   const link = reviewing() && markedFor(current);
-  if (link) decide(withVerdict(current, link, false), `Rejected ${described(current, link)}.`, stateOf(current) === "undecided");
+  if (!link) return;
+  const goOn = stateOf(current) === "undecided";
+  decide(withVerdict(current, link, false), `Rejected ${described(current, link)}.`, goOn);
 }
 
 function rejectAll() {
@@ -84,7 +86,7 @@ function choose(role, node) {
 function chooseAny(role) {
   if (!reviewing()) return;
   const title = role === "parent" ? `A parent for ${quoted(current)}` : `${quoted(current)} is a label of`;
-  const refuse = (node) => (node === current ? "is the term itself" : wouldLoop(current, chosenLink(role, node)) && "is beneath the term");
+  const refuse = (node) => wouldLoop(current, chosenLink(role, node)) && "would make a loop";
   openPicker(title, (node) => choose(role, node), refuse);
 }
 
@@ -101,10 +103,10 @@ function clear() {
 }
 
 function undo() {
-  const changes = undoable.pop();
-  if (!changes) return say("There is nothing to undo.");
+  if (!undoable.length) return say("There is nothing to undo.");
+  const { term, changes } = undoable.pop();
   applyChanges(changes);
-  if (changes.length === 1) current = changes[0][0];
+  current = term ?? current;
   drawAll(true);
-  say(changes.length === 1 ? `Undid the last decision on ${quoted(current)}.` : "Undid the loading.");
+  say(term === undefined ? "Undid the loading." : `Undid the last decision on ${quoted(term)}.`);
 }

@@ -18,10 +18,22 @@ function linksOf(term) {
 
 // The term's list once `link` has that verdict. A label names one concept, and has no parents of its own.
 function withVerdict(term, link, accepted, alone = false) {
-  const displaced = ({ link: other, accepted: was }) =>
-    accepted && was && isPlace(link) && isPlace(other) && (alone || [link.role, other.role].includes("label"));
+  const displaced = ({ link: other, accepted: was }) => {
+    const [bothPlaces, anyLabel] = [isPlace(link) && isPlace(other), [link.role, other.role].includes("label")];
+    return accepted && was && (bothPlaces ? alone || anyLabel : anyLabel && link.other === other.other);
+  };
   const kept = decisionsOf(term).filter((made) => !sameLink(made.link, link) && !displaced(made));
   return accepted === undefined ? kept : [...kept, { link, accepted }];
+}
+
+// A link between two new terms may be suggested for both. The later verdict stands, or the export would refuse them.
+function withoutContradictions(term, list) {
+  const contradicted = (other) => (theirs) => theirs.link.other === term && list.some(({ link, accepted }) =>
+    link.other === other && link.relation === theirs.link.relation && link.turned !== theirs.link.turned
+    && accepted !== theirs.accepted);
+  return [...new Set(list.map((made) => made.link.other))]
+    .filter((other) => decisionsOf(other).some(contradicted(other)))
+    .map((other) => [other, decisionsOf(other).filter((theirs) => !contradicted(other)(theirs))]);
 }
 
 function setDecisions(term, list) {
@@ -29,9 +41,9 @@ function setDecisions(term, list) {
   else decisions.delete(term);
 }
 
-// `changes` are pairs of a term and its new list, and are undone together.
-function record(changes) {
-  undoable.push(changes.map(([term]) => [term, decisionsOf(term)]));
+// `changes` are pairs of a term and its new list, and are undone together. `term` is the one being reviewed, if any.
+function record(changes, term) {
+  undoable.push({ term, changes: changes.map(([changed]) => [changed, decisionsOf(changed)]) });
   applyChanges(changes);
 }
 

@@ -13,7 +13,7 @@ function refill(box, content) {
 }
 
 function drawDetail() {
-  const reviewable = current >= 0 && isNew(current);
+  const reviewable = reviewing();
   for (const id of ["accept", "reject"]) $(id).disabled = !reviewable || !markedFor(current);
   for (const id of ["choose-parent", "choose-label"]) $(id).disabled = !reviewable;
   $("undo").disabled = !undoable.length;
@@ -43,11 +43,15 @@ function remark(term) {
   if (!isNew(term)) {
     const concept = conceptOf(term);
     if (concept < 0 || concept >= KNOWN) return note("The vocabulary has this term already.");
-    return [note(`The vocabulary has this term already, as ${quoted(concept)}.`), pathLine(concept), definitionLine(concept)];
+    const found = note(`The vocabulary has this term already, as ${quoted(concept)}.`);
+    return [found, pathLine(concept), definitionLine(concept)];
+  }
+  if (stateOf(term) !== "accepted" && edgesAt(term).some((edge) => edge.upper === term)) {
+    return note("You have accepted links to it, so it will be added: at the top, unless you give it a place.");
   }
   if (markedFor(term)) return null;
   const next = "Choose a parent, or make it a label of a concept.";
-  if (stateOf(term) === "rejected") return note(`It is left out of the vocabulary. To keep it: ${next.toLowerCase()}`);
+  if (stateOf(term) === "rejected") return note(`It is left out of the vocabulary. To keep it, ${next.toLowerCase()}`);
   if (statusOf(term) === "unreadable") return note(`This term has no vector, so nothing was suggested. ${next}`);
   return note(`${suggestedFor(term).length ? "No suggested place is left." : "Nothing was suggested."} ${next}`);
 }
@@ -56,6 +60,7 @@ function drawLink(link, at) {
   const { other } = link;
   const verdict = verdictOn(current, link);
   const loops = verdict === undefined && wouldLoop(current, link);
+  const state = verdict === undefined ? "undecided" : verdict ? "accepted" : "rejected";
   const isMarked = link === markedFor(current);
   const button = (accepted, name, face) => element("button", {
     class: name.toLowerCase(),
@@ -68,11 +73,16 @@ function drawLink(link, at) {
   }, face);
   return element(
     "li",
-    { class: verdict === undefined ? "undecided" : verdict ? "accepted" : "rejected", value: at + 1, "aria-current": isMarked },
+    { class: state, value: at + 1, "aria-current": isMarked },
     element("kbd", { class: at < 9 ? null : "blank" }, String(at + 1)),
     paragraph("what",
       span("lead", text(wordsFor(link)), " "),
-      element("button", { class: "name", title: `Show in the tree\n${idOf(other)}`.trim(), "data-key": `show-${at}`, click: () => showInTree(other) }, text(labelOf(other))),
+      element("button", {
+        class: "name",
+        title: `Show in the tree\n${idOf(other)}`.trim(),
+        "data-key": `show-${at}`,
+        click: () => showInTree(other),
+      }, text(labelOf(other))),
       isTerm(other) && span("tag", stateOf(other) === "undecided" ? "new" : `new, ${stateOf(other)}`)),
     link.row === undefined ? span("confidence", "your choice") : element(
       "span", { class: "confidence gauge", style: `--share:${link.confidence}` },
@@ -84,6 +94,8 @@ function drawLink(link, at) {
       link.role === "label" && listLine("Also called", otherLabelsOf(other)),
       listLine("Supported by", supportersOf(link)),
       loops && paragraph("minor", "With what you have accepted, this would make a loop."),
+      verdict && isPlace(link) && isTerm(other) && stateOf(other) !== "accepted"
+        && paragraph("minor", `This adds ${quoted(other)} too, which has no accepted place yet.`),
       isMarked && expectation(link)),
   );
 }
@@ -98,7 +110,7 @@ function expectation(link) {
 
 function drawPeek(node) {
   if (node < 0 || node === current || node === UNPLACED) {
-    return refill($("peek"), [paragraph("minor lead", "Click a known concept to read it, or to put the term there.")]);
+    return refill($("peek"), [paragraph("minor lead", "Click a concept to read it, or put the term there.")]);
   }
   const button = (role, words) => element("button", { "data-key": role, click: () => choose(role, node) }, words);
   refill($("peek"), [
@@ -108,7 +120,7 @@ function drawPeek(node) {
       listLine("Also called", otherLabelsOf(node)),
       listLine("Also under", furtherParentsOf(node).map(labelOf)),
       idOf(node) !== labelOf(node) && paragraph("minor lead", text(idOf(node)))),
-    current >= 0 && isNew(current)
-      && element("div", { class: "bar" }, button("parent", "Put the term under it"), button("label", "Make the term its label")),
+    reviewing() && element("div", { class: "bar" },
+      button("parent", "Put the term under it"), button("label", "Make the term its label")),
   ]);
 }

@@ -8,7 +8,7 @@ function drawHeader() {
   $("version").textContent = `${counted(KNOWN, "known concept")} · spherere ${DATA.version}`;
   const expected = Object.entries(SUMMARY.expected_precision ?? {}).filter(([, share]) => share !== null)
     .map(([best, share]) => `${percent(share)} of the best ${count(Number(best))}`);
-  if (expected.length) $("expected").textContent = `Suggestions expected to be right: ${expected.join(", ")}.`;
+  if (expected.length) $("expected").textContent = `Precision to expect: ${expected.join(", ")}.`;
   else if (!THRESHOLDS.length) $("expected").textContent = "The precision of these suggestions was not measured.";
   $("show-precision").hidden = !THRESHOLDS.length;
   fill($("thresholds"), THRESHOLDS.map((row) => element(
@@ -74,6 +74,7 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     return $("queue").focus();
   }
+  if (event.repeat && event.key === "Enter") return event.preventDefault(); // it would press a button again
   if (event.target.matches("select") && event.key.length > 1) return;
   const action = actionFor(event);
   if (!action) return;
@@ -83,8 +84,9 @@ addEventListener("keydown", (event) => {
 });
 
 for (const [id, action] of Object.entries({
-  accept: acceptMarked,
-  reject: rejectMarked,
+  // The second click of a double click would decide the next term.
+  accept: (event) => event.detail < 2 && acceptMarked(),
+  reject: (event) => event.detail < 2 && rejectMarked(),
   "choose-parent": () => chooseAny("parent"),
   "choose-label": () => chooseAny("label"),
   undo,

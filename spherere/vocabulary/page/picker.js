@@ -12,6 +12,7 @@ function openPicker(title, take, refuse = () => null) {
   $("picker-search").value = "";
   searchConcepts();
   $("picker").showModal();
+  $("picker-search").focus();
 }
 
 // Whole labels come first, then those that begin with the query; a preferred label before another.
@@ -28,7 +29,7 @@ function searchConcepts() {
   matches = found.slice(0, MOST_MATCHES);
   fill($("matches"), matches.map(drawMatch));
   highlight(0);
-  const some = found.length > MOST_MATCHES ? `The first ${MOST_MATCHES} of ${count(found.length)}.` : `${count(found.length)} found.`;
+  const some = `${count(found.length)} found${found.length > MOST_MATCHES ? `; the first ${MOST_MATCHES} are shown` : ""}.`;
   $("picker-note").textContent = words.length ? some : "Type, then ↓ ↑ and Enter.";
 }
 

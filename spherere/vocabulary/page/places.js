@@ -1,26 +1,33 @@
 // Where everything stands in the tree, given the decisions so far.
 
-// Each known concept's parent on a shortest way to the top, or -1. A cycle without a way out is cut.
+// Each known concept's first parent, as in the review sheet's paths, or -1.
+// A cycle hangs from a parent outside it, or else stands at the top.
 const KNOWN_ABOVE = (() => {
-  const above = new Int32Array(KNOWN).fill(-2);
-  const children = Array.from({ length: KNOWN }, () => []);
-  const nodes = [...above.keys()];
-  for (const node of nodes) for (const parent of knownParentsOf(node)) children[parent].push(node);
-  const descend = (reached) => {
-    for (const top of reached) above[top] = -1;
-    for (const node of reached) {
-      for (const child of children[node]) {
-        if (above[child] !== -2) continue;
-        above[child] = node;
-        reached.push(child);
-      }
+  const above = Int32Array.from(DATA.concepts.parents, (parents) => parents[0] ?? -1);
+  const rooted = new Uint8Array(KNOWN);
+  const cycles = [];
+  for (const start of above.keys()) {
+    const way = new Set();
+    let node = start;
+    for (; node >= 0 && !rooted[node] && !way.has(node); node = above[node]) way.add(node);
+    if (way.has(node)) {
+      const steps = [...way];
+      cycles.push(steps.slice(steps.indexOf(node)));
+      above[node] = -1;
     }
+    for (const step of way) rooted[step] = 1;
+  }
+  const topOf = (node) => {
+    while (above[node] >= 0) node = above[node];
+    return node;
   };
-  descend(nodes.filter((node) => !knownParentsOf(node).length));
-  for (let node of nodes) {
-    if (above[node] !== -2) continue;
-    for (const seen = new Set(); !seen.has(node); node = knownParentsOf(node)[0]) seen.add(node);
-    descend([node]);
+  for (const cycle of cycles) {
+    const outside = (node) => knownParentsOf(node).find((parent) => topOf(parent) !== cycle[0]);
+    const exit = cycle.find((node) => outside(node) !== undefined);
+    if (exit === undefined) continue;
+    const parent = outside(exit);
+    above[cycle[0]] = knownParentsOf(cycle[0])[0];
+    above[exit] = parent;
   }
   return above;
 })();
@@ -29,44 +36,22 @@ const KNOWN_ABOVE = (() => {
 const above = new Int32Array(NODES + 1).fill(-1);
 const marked = new Array(TERMS.length); // the link that a term is shown by: accepted, or next to be decided
 const states = new Array(TERMS.length);
-let acceptedAbove = new Map();
-let acceptedOnto = new Set();
 
 const markedFor = (term) => marked[term - KNOWN];
 const stateOf = (term) => states[term - KNOWN];
 const isLabel = (node) => isTerm(node) && markedFor(node)?.role === "label";
 
 function arrange() {
-  acceptedAbove = new Map();
-  for (const term of decisions.keys()) {
-    for (const link of acceptedLinksOf(term)) {
-      if (link.role === "link") continue;
-      const [lower, upper] = endsOf(term, link);
-      acceptedAbove.set(lower, [...(acceptedAbove.get(lower) ?? []), upper]);
-    }
-  }
-  acceptedOnto = new Set([...acceptedAbove.values()].flat());
+  indexAccepted();
   above.set(KNOWN_ABOVE);
   for (const term of TERMS) judge(term);
   for (const term of NEW_TERMS) hang(term);
   cutCycles();
 }
 
-const endsOf = (term, link) => (link.role === "child" ? [link.other, term] : [term, link.other]);
-
-// Whether the link, with those accepted, would put a concept beneath itself.
-function wouldLoop(term, link) {
-  if (link.role === "link") return false;
-  const [lower, upper] = endsOf(term, link);
-  if (isTerm(lower) && !acceptedOnto.has(lower)) return lower === upper;
-  const reached = new Set([upper]);
-  for (const node of reached) {
-    for (const parent of [...knownParentsOf(node), ...(acceptedAbove.get(node) ?? [])]) reached.add(parent);
-  }
-  return reached.has(lower);
-}
-
-const isOpen = (term, link) => verdictOn(term, link) === undefined && !wouldLoop(term, link);
+const isLeftOut = (node) => decisions.has(node) && !acceptedLinksOf(node).length
+  && suggestedFor(node).every((link) => !isPlace(link) || verdictOn(node, link) === false);
+const isOpen = (term, link) => verdictOn(term, link) === undefined && !isLeftOut(link.other) && !wouldLoop(term, link);
 
 // A term is settled by its place. Where no place was suggested, its other links settle it.
 function judge(term) {
@@ -127,7 +112,8 @@ const pathAbove = (node) => ancestorsOf(node).filter((step) => step !== UNPLACED
 
 function furtherParentsOf(node) {
   const known = knownParentsOf(node);
-  if (known.length === (above[node] < 0 ? 0 : 1) && node < KNOWN && !acceptedAbove.has(node)) return [];
-  const parents = new Set([...known, ...(acceptedAbove.get(node) ?? []).map(named)]);
+  if (!acceptedAt.has(node) && known.length <= (above[node] < 0 ? 0 : 1)) return [];
+  const accepted = edgesAt(node).filter((edge) => edge.lower === node && edge.link.role !== "link");
+  const parents = new Set([...known, ...accepted.map((edge) => named(edge.upper))]);
   return [...parents].filter((parent) => parent !== above[node] && parent !== node);
 }

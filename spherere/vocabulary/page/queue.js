@@ -63,7 +63,9 @@ function nextUndecided() {
   return open.find((term) => rank[term] > rank[current]) ?? open[0];
 }
 
-const sign = (term) => element("span", { class: `sign ${stateOf(term)}`, role: "img", "aria-label": stateOf(term) }, SIGNS[stateOf(term)]);
+const sign = (term) => element(
+  "span", { class: `sign ${stateOf(term)}`, role: "img", "aria-label": stateOf(term) }, SIGNS[stateOf(term)],
+);
 
 // The words between a term and the link's other end.
 function wordsFor(link) {

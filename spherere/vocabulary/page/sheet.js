@@ -58,8 +58,10 @@ function linkInRow(term, cell) {
   const [turned, relation] = [!isThe("subject"), cell("relation")];
   const side = turned ? "subject" : "object";
   const other = cell(`${side} id`) ? CONCEPT_WITH_ID.get(cell(`${side} id`)) : TERM_NAMED.get(cell(side));
-  const suggested = suggestedFor(term).find((link) => link.relation === relation && link.turned === turned
-    && (cell(`${side} id`) ? link.other === other : labelOf(link.other) === cell(side) && link.other === (other ?? link.other)));
+  // A sheet without ids names a known concept by its label alone.
+  const isOther = (node) => node === other || (other === undefined && !cell(`${side} id`) && labelOf(node) === cell(side));
+  const suggested = suggestedFor(term).find((link) =>
+    link.relation === relation && link.turned === turned && isOther(link.other));
   if (suggested || other === undefined) return suggested;
   let role = relation === WORDING.get("label").relation ? "label" : "link";
   if (relation === WORDING.get("parent").relation) role = turned === WORDING.get("parent").turned ? "parent" : "child";

@@ -56,7 +56,7 @@ function restore() {
 }
 
 addEventListener("storage", (event) => {
-  if (event.key === null) save(decisions.keys()); // another page has cleared the storage
+  if (event.key === null) save([...decisions.keys()]); // another page has cleared the storage
   if (!restoreEntry(event.key)) return;
   arrange();
   drawAll();

@@ -24,7 +24,8 @@ function growTree() {
   if (children[UNPLACED]) (children[TOP] ??= []).push(UNPLACED);
   const downwards = [...(children[TOP] ?? [])];
   for (const node of downwards) {
-    for (const list of [labels[node], children[node]]) if (list) for (const next of list) if (next >= 0) downwards.push(next);
+    for (const next of labels[node] ?? []) downwards.push(next);
+    for (const next of children[node] ?? []) if (next >= 0) downwards.push(next);
   }
   newBeneath = new Int32Array(TOP);
   for (const node of downwards.reverse()) {
@@ -62,7 +63,15 @@ function drawTree(follow) {
   );
   const isCursor = (row) => row.node === cursor.node && (cursor.again ? row.parent === cursor.parent : !row.again);
   treeList.show(treeRows.length, treeRows.findIndex(isCursor), follow);
+  drawBranch();
   drawPeek(cursor.node);
+}
+
+// The ancestors that have scrolled out of view.
+function drawBranch() {
+  const row = treeRows[Math.round($("tree").scrollTop / treeList.height)];
+  const path = row?.parent >= 0 ? [...ancestorsOf(row.parent), row.parent].slice(-6).map(labelOf) : ["The top of the tree"];
+  fill($("branch"), [element("span", { dir: "ltr" }, joined(path, " › "))]);
 }
 
 function reveal(node) {
@@ -92,7 +101,9 @@ function enter(row) {
 
 function drawTreeRow(at) {
   const { node, again, level, expanded, place, among } = treeRows[at];
-  const names = [isTerm(node) && `new ${stateOf(node)}`, node === current && "current", again && "again", node === UNPLACED && "group"];
+  const names = [
+    isTerm(node) && `new ${stateOf(node)}`, node === current && "current", again && "again", node === UNPLACED && "group",
+  ];
   return element(
     "div",
     {
@@ -114,6 +125,7 @@ function drawTreeRow(at) {
   );
 }
 
+$("tree").addEventListener("scroll", drawBranch);
 $("tree").addEventListener("keydown", (event) => {
   const at = Math.max(0, treeList.active);
   const row = treeRows[at];
