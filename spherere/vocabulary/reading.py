@@ -1,6 +1,5 @@
 """The files of `--vocabulary`, whatever their formats, as one vocabulary."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import IO
@@ -8,11 +7,13 @@ from typing import IO
 import pyarrow as pa
 
 from spherere.config import Config
-from spherere.errors import InputError, counted
+from spherere.errors import InputError
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.formats import published_syntax
-from spherere.storage.pairs.reader import HEAD_PAIRS, Batch, log_once, open_pairs
-from spherere.storage.pairs.streams import read_each
+from spherere.storage.pairs.layout import Layout
+from spherere.storage.pairs.opening import BATCH_PAIRS, Batch, Rows, Unread, open_pairs
+from spherere.storage.pairs.reader import HEAD_PAIRS, log_once
+from spherere.storage.pairs.streams import is_packed, read_each
 from spherere.storage.settings import Input
 from spherere.storage.vocabularies.concepts import Vocabulary
 from spherere.storage.vocabularies.joining import joined
@@ -23,9 +24,9 @@ from spherere.storage.vocabularies.skos_owl import Statements, rdf_vocabulary
 from spherere.vocabulary.directions import headed_direction
 from spherere.vocabulary.from_pairs import sheet_vocabulary
 
-_SMALL_BYTES = 2**18
-
-log = logging.getLogger(__name__)
+# Files this small are read in a few seconds.
+_SMALL_PUBLISHED, _SMALL_TABLES, _PACKING = 2**18, 2**23, 8
+_LAYOUTS = " If it is no sheet of pairs, head its columns `level 1`, `level 2`... or `id`, `label`, `parent`."
 
 
 def read_vocabulary(files: Sequence[PairFile], config: Config) -> Vocabulary:
@@ -48,14 +49,15 @@ def read_vocabulary(files: Sequence[PairFile], config: Config) -> Vocabulary:
 
 
 def check_vocabulary(files: Sequence[PairFile], config: Config) -> None:
-    """Reads small files whole, and the first rows of others, so that faults show before Spark starts."""
-    if sum(file.size for file in files) <= _SMALL_BYTES:
-        vocabulary = read_vocabulary(files, config)
-        log.info("%s: %s", _named(files), counted(len(vocabulary.concepts), "concept"))
-    elif not [
-        source for file in files for source in read_each(file.location, partial(_checked, config.input))
-    ]:
+    """Shows faults before Spark starts. Small files are read whole, so that what is assumed is logged too."""
+    are_published = [
+        each for file in files for each in read_each(file.location, partial(_checked, config.input))
+    ]
+    if not are_published:
         raise _empty(files)
+    size = sum(file.size * (_PACKING if is_packed(file.location.name) else 1) for file in files)
+    if size <= (_SMALL_PUBLISHED if any(are_published) else _SMALL_TABLES):
+        read_vocabulary(files, config)
 
 
 def vocabulary_of_pairs(table: pa.Table, config: Config) -> Vocabulary:
@@ -74,24 +76,43 @@ def _parts(
     if (syntax := published_syntax(source, stream, settings)) not in (None, "obo"):
         parse_into(statements, source, stream, syntax, settings.encoding)
         yield source
-    elif callable(found := open_pairs(source, stream, settings, labelled=True)):
+    elif isinstance(found := _opened(source, stream, settings), Rows):
+        yield from _batches(found, settings, BATCH_PAIRS)
+    elif found:
         yield found()
-    else:
-        yield from found
 
 
-def _checked(settings: Input, source: str, stream: IO[bytes]) -> Iterator[str]:
-    found = open_pairs(source, stream, settings, labelled=True, rows=HEAD_PAIRS)
-    if callable(found):
-        yield source
-    elif batch := next(found, None):
-        log_once(batch, labelled=True)
-        yield source
+def _checked(settings: Input, source: str, stream: IO[bytes]) -> Iterator[bool]:
+    """Whether the file is RDF or OBO. Nothing, if it is empty."""
+    if published_syntax(source, stream, settings):
+        yield True
+    elif isinstance(found := _opened(source, stream, settings), Rows):
+        if batch := next(_batches(found, settings, HEAD_PAIRS), None):
+            log_once(batch, labelled=True)
+            yield False
+    elif found:
+        yield False
+
+
+def _opened(source: str, stream: IO[bytes], settings: Input) -> Rows | Unread | None:
+    try:
+        return open_pairs(source, stream, settings, labelled=True)
+    except InputError as error:
+        if "--columns" in str(error) or "--header" in str(error):
+            raise InputError(f"{error}{_LAYOUTS}") from None
+        raise
+
+
+def _batches(found: Rows, settings: Input, rows: int) -> Iterator[Batch]:
+    """Under `child` and `parent`, the rows need no relation."""
+    if _headed(found.layout) and not settings.relation:
+        settings = settings.model_copy(update={"relation": "broader"})
+    return found.batches(settings, labelled=True, rows=rows)
 
 
 def _of_sheets(batches: Sequence[Batch], config: Config) -> Vocabulary:
     log_once(batches[0], labelled=True)
-    headed = {way: batch.source for batch in batches if (way := _headed(batch))}
+    headed = {way: batch.source for batch in batches if (way := _headed(batch.layout))}
     if len(headed) > 1:
         raise InputError(
             f"{headed['narrow_first']} has the narrower term first, and {headed['broad_first']} the broader. "
@@ -101,10 +122,10 @@ def _of_sheets(batches: Sequence[Batch], config: Config) -> Vocabulary:
     return sheet_vocabulary(table, config, next(iter(headed), None))
 
 
-def _headed(batch: Batch) -> str | None:
-    if not (batch.layout and batch.layout.header):
+def _headed(layout: Layout | None) -> str | None:
+    if not (layout and layout.header):
         return None
-    header, roles = dict(enumerate(batch.layout.header)), batch.layout.roles
+    header, roles = dict(enumerate(layout.header)), layout.roles
     return headed_direction(header.get(roles["subject"], ""), header.get(roles["object"], ""))
 
 

@@ -51,7 +51,8 @@ def find_senses(labelled: Sequence[Pair], equal: Sequence[Pair], terms: Terms) -
     """`labelled` are preferred terms with their labels, and `equal` are synonyms in no order."""
     labels, equal = [], list(equal)
     for head, label in labelled:
-        if head in terms.uses and label in terms.uses and _are_placed_alike(head, label, terms):
+        # A label that has links of its own is another concept's name too, unless the two stand alike.
+        if head in terms.uses and label in terms.uses and terms.parents_of(head) == terms.parents_of(label):
             equal.append((head, label))
         else:
             labels.append((label, head) if label in terms.uses and head not in terms.uses else (head, label))
@@ -68,11 +69,6 @@ def find_senses(labelled: Sequence[Pair], equal: Sequence[Pair], terms: Terms) -
             senses.add([term])
     _add_labels(senses, labels, terms)
     return senses
-
-
-def _are_placed_alike(head: int, label: int, terms: Terms) -> bool:
-    """Otherwise a label that has links is another concept's name too."""
-    return terms.parents_of(head) == terms.parents_of(label) or not terms.parents_of(label)
 
 
 def _add_labels(senses: Senses, labels: Sequence[Pair], terms: Terms) -> None:

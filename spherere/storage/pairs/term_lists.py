@@ -1,5 +1,6 @@
 """A list of terms: one on each line, or one column of a table, which may have definitions too."""
 
+import itertools
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -27,7 +28,6 @@ from spherere.storage.pairs.grids import (
     without_blank_rows,
 )
 from spherere.storage.pairs.header import header_in_doubt
-from spherere.storage.pairs.limits import MAX_TERM
 from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.spreadsheet import FORMULA_GUARD, as_typed
 from spherere.storage.pairs.streams import read_each
@@ -37,7 +37,7 @@ from spherere.storage.terms import normalise
 # `word` and `concept` are not among these, since a list may well start with them.
 _HEADER = re.compile(r"terms?|(word|concept|keyword)s|new[ _]?(term|word|concept|keyword)s?", re.IGNORECASE)
 _DEFINITION = ("definition", "définition", "definición", "def", "glos", "meaning", "description", "scopenote")
-_NAME_WORDS = 6
+_NAME_WORDS = 3
 
 
 def read_terms(files: Sequence[PairFile], settings: Input) -> dict[str, str]:
@@ -81,14 +81,14 @@ def _read(settings: Input, are_defined: bool, source: str, stream: IO[bytes]) ->
         file = open_parquet(source, stream)
         contents = Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
     else:
-        delimiter = _definitions_delimiter if are_defined else partial(_delimiter, source)
-        contents = contents_of(
-            source, stream, settings, [_defining_column_in, _named_column_in][not are_defined :], delimiter
-        )
+        tests = [_defining_column_in, _named_column_in] if are_defined else [_named_column_in]
+        contents = contents_of(source, stream, settings, tests, partial(_delimiter, source, are_defined))
     head, grids = peek(without_blank_rows(source, contents.grids))
     if not head:
         return
-    header_line, header = (0, contents.names) if contents.names else _header(source, head, settings)
+    header_line, header = (
+        (0, contents.names) if contents.names else _header(source, head, settings, are_defined)
+    )
     body = [cells for line, cells in head if line > header_line]
     defining = _defining_column_in(header)
     if are_defined and not defining and len(used := filled_columns(body)) == 2:
@@ -105,8 +105,14 @@ def _read(settings: Input, are_defined: bool, source: str, stream: IO[bytes]) ->
         yield from ((term, "" if text == NOT_TEXT else text) for term, text in rows if term)
 
 
-def _delimiter(source: str, head: list[str]) -> str:
+def _delimiter(source: str, are_defined: bool, head: list[str]) -> str:
     """A comma is part of its term, except in a .csv file that has several columns."""
+    # Definitions are full of commas and semicolons, so a header or a tab counts for more than those.
+    for line, delimiter in itertools.product(head[:TITLE_ROWS], "\t;,|"):
+        if _defining_column_in(cells := line.split(delimiter)) and (are_defined or _named_column_in(cells)):
+            return delimiter
+    if are_defined:
+        return "\t" if 2 * sum("\t" in line for line in head) >= len(head) else best_delimiter(head)
     if ".csv" not in source.rsplit("/", 1)[-1].lower():
         return "\t"
     delimiter = best_delimiter(head)
@@ -119,20 +125,12 @@ def _delimiter(source: str, head: list[str]) -> str:
     return delimiter if usual_width(head, delimiter)[0] > 0.5 else "\t"
 
 
-def _definitions_delimiter(head: list[str]) -> str:
-    """Definitions are full of commas and semicolons, so a header or a tab counts for more than those."""
-    for line in head[:TITLE_ROWS]:
-        for delimiter in "\t;,|":
-            cells = line.split(delimiter)
-            if len(cells) > 1 and _defining_column_in(cells) and len(line) < MAX_TERM:
-                return delimiter
-    return "\t" if 2 * sum("\t" in line for line in head) >= len(head) else best_delimiter(head)
-
-
 def _defining_column_in(cells: Sequence[str]) -> list[int]:
-    """The column that a header would give to the definitions, if any."""
+    """The column that a header would give to the definitions, if any. A row that holds prose is no header."""
     plain = [names.plain(cell).removeprefix("skos").removesuffix("s") for cell in cells]
-    return [plain.index(name) for name in _DEFINITION if name in plain][:1] if len(cells) > 1 else []
+    found = [plain.index(name) for name in _DEFINITION if name in plain][:1]
+    is_prose = len(cells) == 2 and any(len(cell.split()) > _NAME_WORDS for cell in cells)
+    return found if sum(map(bool, plain)) > 1 and not is_prose else []
 
 
 def _named_column_in(cells: Sequence[str]) -> list[int]:
@@ -143,14 +141,13 @@ def _named_column_in(cells: Sequence[str]) -> list[int]:
     ]
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    """The definition of `word` or of `concept` is no column's name."""
-    is_prose = any(len(cell.split()) > _NAME_WORDS for cell in cells)
-    defining = _defining_column_in(cells)
-    return bool(_named_column_in(cells) and (defining or not is_prose)) or bool(defining and not is_prose)
+def _is_header(cells: Sequence[str], are_defined: bool) -> bool:
+    """`word` beside its definition is no header."""
+    is_named = all(map(names.names_a_column, filter(None, cells))) if are_defined else _named_column_in(cells)
+    return bool(is_named or _defining_column_in(cells))
 
 
-def _header(source: str, head: list[Row], settings: Input) -> Row:
+def _header(source: str, head: list[Row], settings: Input, are_defined: bool) -> Row:
     """The header's line and cells; line 0 if there is none."""
     if settings.header is False:
         return 0, []
@@ -158,7 +155,7 @@ def _header(source: str, head: list[Row], settings: Input) -> Row:
         most = 0
         for line, cells in head[:TITLE_ROWS]:
             count = sum(map(bool, cells))
-            if count > most and _is_header(cells):  # only a title stands above
+            if count > most and _is_header(cells, are_defined):  # only a title stands above
                 return line, cells
             most = max(most, count)
         return 0, []

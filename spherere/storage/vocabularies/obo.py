@@ -27,7 +27,7 @@ def obo_vocabulary(source: str, stream: IO[bytes], encoding: str | None) -> Voca
         document = fastobo.loads(_needed_lines(whole_text(source, stream, encoding)), threads=1)
     except SyntaxError as error:
         raise InputError(f"{source}, line {error.lineno}: is not valid OBO ({error.msg}).") from None
-    header = [clause for clause in document.header]  # noqa: C416
+    header = document.header
     spaces = {str(clause.prefix): str(clause.url) for clause in header if clause.raw_tag() == "idspace"}
     ontology = next((clause.raw_value() for clause in header if clause.raw_tag() == "ontology"), "ontology")
     spaces[""] = f"{ontology}#" if "://" in ontology else f"{_PURL}{ontology}#"
@@ -60,7 +60,7 @@ def _needed_lines(text: str) -> str:
             line = (
                 f"def: {said[2]} []" if tag == "def" else f"synonym: {said[2]} EXACT []" if is_exact else ""
             )
-        elif ":" in line and tag not in _READ.get(stanza, ()):
+        elif (":" in line or stanza == "header") and tag not in _READ.get(stanza, ()):
             line = ""
         elif ids := _IDS.match(line):
             line = ids[0]

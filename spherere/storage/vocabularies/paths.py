@@ -60,13 +60,18 @@ def _places(rows: Iterable[PathRow]) -> list[_Place]:
     tops: dict[str, _Place] = {}
     for row in rows:
         parent, siblings = None, tops
-        for label in row.labels:
-            if label not in siblings:
-                places.append(siblings.setdefault(label, _Place(label, parent)))
+        for depth, label in enumerate(row.labels, 1):
+            if label not in siblings or (depth == len(row.labels) and _has_other_id(siblings[label], row)):
+                siblings[label] = _Place(label, parent)
+                places.append(siblings[label])
             parent, siblings = siblings[label], siblings[label].children
         if parent:
             parent.rows.append(row)
     return places
+
+
+def _has_other_id(place: _Place, row: PathRow) -> bool:
+    return bool(row.id and place.rows) and place.rows[0].id not in ("", row.id)
 
 
 def _refuse_shared_ids(source: str, given: Mapping[_Place, str]) -> None:

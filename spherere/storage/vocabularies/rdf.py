@@ -23,6 +23,7 @@ from spherere.storage.vocabularies.syntax import Syntax, other_owl, syntax_of, w
 
 _MAX_ENTITY = 10_000  # characters; real ones abbreviate a namespace
 _PROLOG_BYTES = 2**14
+_OWL_XML = ("Prefix", "Import", "Annotation", "Declaration", "SubClassOf")  # what it may start with
 # Past what they check, rdflib's parsers fail wherever the file trips them.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, RecursionError)
 
@@ -120,9 +121,6 @@ def _check_prolog(source: str, stream: IO[bytes]) -> None:
         raise InputError(
             f"{source}: is <{elements[0].split()[-1]}>, a web page or other XML that is not RDF."
         )
-
-
-_OWL_XML = ("Prefix", "Import", "Annotation", "Declaration", "SubClassOf")
 
 
 def _json_ld(source: str, text: str) -> Any:

@@ -29,11 +29,12 @@ _OTHERS = [
 ]  # fmt: skip
 _DEFINITIONS = [SKOS.definition, _OBO.IAO_0000115, _OBO_IN_OWL.hasDefinition]
 _NOTES = [SKOS.scopeNote, DCTERMS.description, DC.description]
+_REPLACED = [DCTERMS.isReplacedBy, *(URIRef(f"{web}://schema.org/supersededBy") for web in ("http", "https"))]
 _TEXT_OF_RESOURCE = [_XL.literalForm, RDF.value, RDFS.label]
 _NOT_CONCEPTS = (SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection, OWL.Ontology, _XL.Label)
 _BUILT_IN = (*map(str, (OWL, RDF, RDFS, SKOS, _XL, _OBO_IN_OWL)), "http://www.w3.org/2001/XMLSchema#")
 _READ = frozenset([
-    *_BROADER, *_NARROWER, *_PREFERRED, *_OTHERS, *_DEFINITIONS, *_NOTES, *_TEXT_OF_RESOURCE,
+    *_BROADER, *_NARROWER, *_PREFERRED, *_OTHERS, *_DEFINITIONS, *_NOTES, *_REPLACED, *_TEXT_OF_RESOURCE,
     RDF.type, RDF.first, RDF.rest, RDFS.subClassOf, RDFS.comment, SKOS.related, SKOS.topConceptOf,
     SKOS.hasTopConcept, OWL.deprecated, OWL.equivalentClass, OWL.intersectionOf,
 ])  # fmt: skip
@@ -153,10 +154,15 @@ def _describe(concept: ConceptDraft, node: Node, statements: Statements, notes: 
             concept.also(text, language)
     for predicate in (*_DEFINITIONS, *notes):
         for language, text in _texts(statements, node, predicate):
-            if predicate in _DEFINITIONS or language or not concept.definitions:
+            if (
+                predicate in _DEFINITIONS
+                or not concept.definitions
+                or (language and "" not in concept.definitions)
+            ):
                 concept.define(text, language)
     concept.deprecated = (
         any(str(flag).strip().lower() in ("true", "1") for flag in statements.of(node, OWL.deprecated))
+        or any(statements.of(node, predicate) for predicate in _REPLACED)
         or OWL.DeprecatedClass in statements.of(node, RDF.type)
         or _OBO_IN_OWL.ObsoleteClass in statements.of(node, RDFS.subClassOf)
     )

@@ -15,7 +15,7 @@ _TRIPLE = rf'({_IRI}|_:\S+)\s+({_IRI}|a)\s+({_IRI}|_:\S+|"([^"\\]|\\.)*+"(@[\w-]
 _STARTS: dict[Syntax, re.Pattern[str]] = {
     "xml": re.compile(r"<\?xml\s|<!DOCTYPE\s|<!--|<[\w:.-]+\s[^<>]*xmlns"),
     "turtle": re.compile(r"(@?prefix\s+[\w.-]*:\s*|@?base\s+)<[^<>\s]*>\s*(\.|[\r\n#])", re.IGNORECASE),
-    "triples": re.compile(rf"{_TRIPLE}[ \t]*(\.\s*($|[<_#@])|[;,][ \t]*[\r\n]\s+[<\"])"),
+    "triples": re.compile(rf"{_TRIPLE}[ \t]*(\.\s*($|[<_#@])|[;,]\s+[<\"])"),
     "obo": re.compile(r"format-version:|([\w-]+:[^\r\n]*+\s++)*+\[(Term|Typedef)\]\s+\w+:"),
 }
 _JSON_LD = re.compile(r'"@(context|graph|id)"\s*:')
