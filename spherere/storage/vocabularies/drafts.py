@@ -1,6 +1,7 @@
 """Gathers what a file says of its concepts, in any order, into a vocabulary."""
 
 import logging
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -8,6 +9,10 @@ from spherere.errors import counted
 from spherere.storage.vocabularies.concepts import Concept, Link, Property, Vocabulary
 
 log = logging.getLogger(__name__)
+
+
+def tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(label.split()))
 
 
 @dataclass(slots=True)
@@ -19,12 +24,12 @@ class ConceptDraft:
 
     def prefer(self, label: str, language: str = "") -> None:
         """A second preferred label in one language becomes another label."""
-        if label := " ".join(label.split()):
+        if label := tidy(label):
             self.preferred.setdefault(language, label)
             self.also(label, language)
 
     def also(self, label: str, language: str = "") -> None:
-        if (label := " ".join(label.split())) and label != self.preferred.get(language):
+        if (label := tidy(label)) and label != self.preferred.get(language):
             self.others.setdefault(language, {})[label] = None
 
     def define(self, definition: str, language: str = "") -> None:

@@ -9,6 +9,7 @@ from spherere.storage.pairs.columns import are_numbers
 from spherere.storage.pairs.grids import Row, cells_at, filled_columns
 from spherere.storage.vocabularies.columns import Cells, Columns, are_ids, cell
 from spherere.storage.vocabularies.concepts import Vocabulary
+from spherere.storage.vocabularies.drafts import tidy
 from spherere.storage.vocabularies.paths import PathRow, path_vocabulary
 
 _MOST = 0.8
@@ -28,7 +29,7 @@ class LevelTable:
         """Blanks to the left stand for the row above, as in an outline or under merged cells."""
         above: list[str] = []
         for line, cells in rows:
-            labels = [" ".join(cell(cells, at).split()) for at in self._levels(cells)]
+            labels = [tidy(cell(cells, at)) for at in self._levels(cells)]
             if not (filled := [depth for depth, label in enumerate(labels) if label]):
                 raise InputError(f"{source}, line {line}: the row has no label at any level.")
             if filled[0] and not any(above[: filled[0]]):

@@ -10,7 +10,7 @@ from spherere.storage.pairs.grids import Row, cells_at, filled_columns
 from spherere.storage.pairs.names import plain
 from spherere.storage.vocabularies.columns import Cells, Columns, are_ids, cell
 from spherere.storage.vocabularies.concepts import Vocabulary
-from spherere.storage.vocabularies.drafts import Draft
+from spherere.storage.vocabularies.drafts import Draft, tidy
 
 _NO_PARENT = re.compile(r"|0|-1?|null|none|nan|n/?a|\\N|root|.*owl[#:]Thing", re.IGNORECASE)
 _WHOLE_FLOAT = re.compile(r"\d+\.0")
@@ -38,7 +38,7 @@ class ParentTable:
                 raise InputError(f"{source}, line {line}: the row has no id.")
             concept = draft.concept(id_)
             for at, language in self.labels:
-                label, before = " ".join(cell(cells, at).split()), concept.preferred.get(language)
+                label, before = tidy(cell(cells, at)), concept.preferred.get(language)
                 if label and before not in (None, label):
                     raise InputError(f"{source}, line {line}: the id {id_} is that of {before!r} too.")
                 concept.prefer(label, language)

@@ -9,12 +9,13 @@ from spherere.storage.pairs.grids import Row, cells_at, filled_columns
 from spherere.storage.pairs.names import names_a_column
 from spherere.storage.vocabularies.columns import Cells, Columns, are_ids, cell
 from spherere.storage.vocabularies.concepts import Vocabulary
+from spherere.storage.vocabularies.drafts import tidy
 from spherere.storage.vocabularies.paths import PathRow, path_vocabulary
 
 _SPACED = re.compile(r"\s(?:>>?|[›»→]|->)\s")
 _TIGHT = re.compile(r"(?<![-=])[>›»]")
 # Google's `1 - Animals` and Shopify's `gid://shopify/TaxonomyCategory/ap : Animals`.
-_LEADING_ID = re.compile(r"(\d+(?= +-)|\S+(?= +:)) +[-:] +(.+)", re.DOTALL)
+_LEADING_ID = re.compile(r"(\d+(?=\s+[-–—])|\S+(?=\s+:))\s+[-–—:]\s+(.+)", re.DOTALL)
 _PATH_SHARE = 0.25  # of the rows; the others are top concepts
 
 
@@ -46,7 +47,7 @@ class PathTable:
             if self.has_leading_ids and (led := _LEADING_ID.fullmatch(path)):
                 id_, path = led.groups()
             steps = (self.separator.split(f" {path} ") if path else []) + ([leaf] if leaf else [])
-            labels = [" ".join(step.split()) for step in steps]
+            labels = list(map(tidy, steps))
             if not labels or not all(labels):
                 raise InputError(f"{source}, line {line}: the path {path[:200]!r} has an empty step.")
             yield PathRow(line, labels, id_, cells)
@@ -55,7 +56,7 @@ class PathTable:
 def is_comment(cells: Sequence[str]) -> bool:
     """A header may start with `# ` too, but has other cells."""
     filled = list(filter(None, cells))
-    return cell(cells, 0)[:2] in ("# ", "#") and (len(filled) == 1 or ":" in filled[0])
+    return cell(cells, 0)[:2].strip() == "#" and (len(filled) == 1 or ":" in filled[0])
 
 
 def separator_of(texts: Sequence[str]) -> re.Pattern[str] | None:

@@ -51,7 +51,9 @@ def parse_into(graph: Graph, source: str, stream: IO[bytes], syntax: Syntax, enc
             elif syntax == "json-ld":
                 to_rdf(_json_ld(source, whole_text(source, stream, encoding)), graph, base, version=1.1)
             else:  # N-Triples is Turtle too, and this parser tells the line of a fault
-                graph.parse(data=whole_text(source, stream, encoding) + "\n", format="turtle", publicID=base)
+                text = whole_text(source, stream, encoding)
+                text = text if "\n" in text else text.replace("\r", "\n")  # or a comment never ends
+                graph.parse(data=text + "\n", format="turtle", publicID=base)
     except (BadSyntax, SAXParseException, expat.ExpatError, ParserError, *_DAMAGE) as error:
         line, cause = _fault(error)
         name = {"xml": "RDF/XML", "json-ld": "JSON-LD", "turtle": "Turtle"}.get(syntax, "N-Triples or Turtle")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spherere.errors import InputError
 from spherere.storage.pairs import names
 from spherere.storage.pairs.checks import refuse_first, term_problems
 from spherere.storage.pairs.columns import are_relations
@@ -39,7 +40,10 @@ class Table:
     first_line: int
 
     def read(self, source: str, grids: Iterator[pa.Table]) -> Vocabulary:
-        return self.kind.read(source, self._rows(source, grids))
+        vocabulary = self.kind.read(source, self._rows(source, grids))
+        if not vocabulary.concepts:
+            raise InputError(f"{source}: has a header, and no concepts under it.")
+        return vocabulary
 
     def _rows(self, source: str, grids: Iterator[pa.Table]) -> Iterator[Row]:
         for grid in grids:
@@ -57,7 +61,8 @@ class Table:
 def table_delimiter(head: list[str]) -> str:
     """The commas in a list of paths are part of its labels, as in `Food, Beverages & Tobacco > Tea`."""
     lines = [line for line in head if not is_comment([line.strip()])]
-    if len(lines) / 2 < sum("\t" in line for line in lines) < len(lines):
+    listed = {line.rstrip() for line in lines} - {""}
+    if 2 * sum(line.rpartition("\t")[0] in listed for line in listed) > len(listed):
         return "\t"  # rows of levels are as long as their paths, so a comma might fit better
     if not separator_of(lines) or are_relations([re.split(r"[,;|\s]", line.strip())[-1] for line in lines]):
         return pair_delimiter(head)
@@ -102,7 +107,7 @@ def find_table(head: list[Row], settings: Input, keys: list[str] | None) -> Tabl
 
 def _named(header: list[str], body: Cells, settings: Input) -> Kind | None:
     columns = Columns.named(header)
-    if not body or not any(role for role, _ in columns.roles) or names.column_roles(header):
+    if not any(role for role, _ in columns.roles) or names.column_roles(header):
         return None
     relation = names.relation_column(header)
     if relation is not None and (

@@ -119,6 +119,7 @@ def test_ids_decide_which_paths_are_one_concept(tmp_path):
         ("id,label,parent\n1,a,\n,b,1\n", "line 3: the row has no id"),
         ("id,label,parent\n1,a,\n2,b,1\n3,c, d,1\n", "line 4: has 4 cells where 3 are expected"),
         ("level 1,level 2\n,b\n", "line 2: 'b' has no level above it"),
+        ("level 1,level 2,level 3\n", "has a header, and no concepts"),
         ("A > B\nA >  > C\n", "line 2: the path .* has an empty step"),
         ("1 - A\n2 - A > B\n2 - A > C\n", "line 3: the id 2 is that of 'B' too"),
         ("a,b,c,d\ne,f,g,h\n", "head its columns `level 1`"),
