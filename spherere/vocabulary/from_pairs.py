@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spherere.config import Config
 from spherere.errors import InputError
@@ -76,9 +77,20 @@ def _numbered(table: pa.Table, labels: Labels, config: Config) -> tuple[list[str
     """The terms in the order in which they first appear, and the pairs as (n, 3) numbers."""
     texts, _, subjects, objects = encode_terms(table["subject"], table["object"], config.input)
     ends = np.stack([subjects, objects], axis=1)
-    order = np.argsort(np.unique(ends, return_index=True)[1])
+    first = np.unique(ends, return_index=True)[1]
+    order = np.argsort(first)
     edges = np.column_stack([np.argsort(order)[ends], labels.numbers(table["relation"])])
-    return texts.take(order).to_pylist(), edges
+    rows, sides = np.divmod(first[order], 2)
+    spellings = pc.if_else(sides == 0, table["subject"].take(rows), table["object"].take(rows))
+    return _as_labels(texts.take(order).to_pylist(), spellings.to_pylist()), edges
+
+
+def _as_labels(terms: list[str], spellings: list[str]) -> list[str]:
+    """Underscores stand for spaces, except in a sheet that mostly has spaces: there CO_2 is meant."""
+    if sum(" " in each for each in spellings) <= sum("_" in each for each in spellings):
+        return terms
+    pairs = zip(terms, spellings, strict=True)
+    return [spelling if spelling.replace("_", " ") == term else term for term, spelling in pairs]
 
 
 def _announce(

@@ -104,21 +104,25 @@ def _cliques(pairs: Sequence[Pair], synonyms: Mapping[int, set[int]]) -> list[li
 
 
 def _merge_stars(sets: list[list[int]], synonyms: Mapping[int, set[int]], terms: Terms) -> list[list[int]]:
-    """Sheets often list only car/auto and car/motorcar. That is one concept unless their parents differ."""
+    """Sheets often list only car/auto and car/motorcar. That is one concept unless their parents differ.
+
+    A larger set was listed in full, so nothing joins it.
+    """
     stars: dict[tuple[int, frozenset[int]], list[int]] = {}
     merged = []
     for members in sets:
-        hubs = [term for term in members if len(synonyms[term]) >= len(members)]
-        rest = [term for term in members if term not in hubs]
-        if not any(term in terms.uses for term in rest) and (linked := [h for h in hubs if h in terms.uses]):
-            hubs, rest = linked, [term for term in members if term not in linked]
-        parents = frozenset().union(*map(terms.parents_of, rest))
-        if len(hubs) != 1 or not (parents or hubs[0] in terms.uses):
+        hubs = [term for term in members if len(synonyms[term]) > 1]
+        if len(hubs) > 1:
+            hubs = [term for term in hubs if term in terms.uses]
+        if len(members) > 2 or len(hubs) != 1:
             merged.append(members)
             continue
-        key = hubs[0], parents or terms.parents_of(hubs[0])
+        hub, spoke = members if members[0] == hubs[0] else members[::-1]
+        key = hub, terms.parents_of(spoke) or terms.parents_of(hub)
         if key in stars:
-            stars[key] += rest
+            stars[key].append(spoke)
         else:
-            merged.append(stars.setdefault(key, members))
-    return [list(dict.fromkeys(members)) for members in merged]
+            merged.append(members)
+            if key[1] or hub in terms.uses:
+                stars[key] = members
+    return merged

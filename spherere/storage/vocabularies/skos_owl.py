@@ -174,7 +174,14 @@ def _texts(statements: Statements, node: Node, predicate: Node) -> list[tuple[st
     for value in statements.of(node, predicate):
         inner = (statements.of(value, holder) for holder in _TEXT_OF_RESOURCE)
         texts += [value] if isinstance(value, Literal) else next(filter(None, inner), [])
-    return sorted(((text.language or "").lower(), str(text)) for text in texts if isinstance(text, Literal))
+    return sorted(
+        ((text.language or "").lower(), _whole(text)) for text in texts if isinstance(text, Literal)
+    )
+
+
+def _whole(text: str) -> str:
+    """Java writes a rare character as two escapes, and rdflib leaves them apart."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _label_of_iri(iri: str, *, is_needed: bool) -> str:

@@ -1,7 +1,9 @@
 """Whatever reads labelled pairs takes a vocabulary, and no sheet of pairs is taken for one."""
 
+import json
 import subprocess
 import sys
+from urllib.parse import quote
 
 import pytest
 
@@ -10,8 +12,9 @@ from spherere.storage.pairs import pieces, read_table
 from spherere.storage.settings import Input
 from tests.storage.pair_files import save
 from tests.vocabulary.reading.test_obo import OBO
-from tests.vocabulary.reading.test_rdf import SKOS, written
+from tests.vocabulary.reading.test_rdf import PREFIXES, SKOS, written
 from tests.vocabulary.reading.test_tables import TREE, WITH_IDS
+from tests.world import predictions
 
 
 def pairs(folder, content, **settings):
@@ -71,3 +74,17 @@ def test_reading_pairs_imports_no_parser(tmp_path):
         "assert not {'rdflib', 'fastobo'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_job_trains_on_a_vocabulary(spark, world, tmp_path):
+    properties = {"hyper": "broader", "mero": "related"}
+    links = [(x, y, properties[relation]) for x, y, relation in world.train_rows if relation in properties]
+    triples = [f"<x:{quote(x)}> skos:{name} <x:{quote(y)}> ." for x, y, name in links]
+    triples += [
+        f"<x:{quote(term)}> skos:prefLabel {json.dumps(term, ensure_ascii=False)} ."
+        for link in links
+        for term in link[:2]
+    ]
+    [file] = save(tmp_path, PREFIXES + "\n".join(triples), "world.ttl")
+    world.run(tmp_path / "out", pairs=file, train=file)
+    assert set(predictions(tmp_path / "out")["relation"].to_pylist()) == {"broader", "related"}

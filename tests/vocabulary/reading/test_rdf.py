@@ -121,6 +121,10 @@ def test_json_ld_with_a_context_and_a_named_graph(tmp_path):
     ]
 
 
+def test_an_escaped_pair_of_surrogates_is_one_character(tmp_path):
+    assert concepts(read(tmp_path, PREFIXES + r':1 skos:prefLabel "\uD842\uDFB7" .')) == ["𠮷"]
+
+
 def test_a_graph_keeps_its_literals_and_prefixes(tmp_path):
     turtle = f'{PREFIXES} :1 :p "2016-11-02T18:47:41.000Z"^^xsd:dateTime, "007"^^xsd:int, "soon"^^xsd:date .'
     graph = read_graph(*list_files(save(tmp_path, turtle)))

@@ -73,6 +73,19 @@ def test_synonyms_that_each_have_their_links_merge_but_do_not_chain():
     ]
 
 
+def test_a_full_set_of_synonyms_is_a_sense_of_its_own():
+    vocabulary = of(
+        "coach carriage syn, coach stage syn, coach tallyho syn, stage tallyho syn, "
+        "coach railcar isa, carriage railcar isa"
+    )
+    assert concepts(vocabulary) == ["carriage/coach", "railcar", "stage/coach/tallyho"]
+
+
+def test_underscores_are_spaces_unless_the_sheet_has_spaces():
+    assert concepts(of("hot_dog fast_food isa")) == ["fast food", "hot dog"]
+    assert "CO_2" in concepts(of([("CO_2", "heavy gas", "isa"), ("heavy gas", "fluid matter", "isa")]))
+
+
 def test_a_thesaurus_keeps_a_label_that_is_another_concepts_name():
     labels = ", ".join(f"label{n} oak synonym" for n in range(20))
     vocabulary = of(f"{labels}, ash rowan synonym, oak tree broader, rowan tree broader, ash dust broader")
