@@ -1,4 +1,6 @@
-# spherere run --config conf/multilingual.yaml ...: the pair encoder for languages other than English.
+# --config conf/multilingual.yaml: the pair encoder and the reranker for languages other than English.
 preset: accurate
 encoder:
   model: FacebookAI/xlm-roberta-base
+discovery:
+  reranker: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

@@ -4,6 +4,8 @@ import random
 from collections import Counter
 from pathlib import Path
 
+from rdflib import RDF, SKOS, Graph, Literal, Namespace
+
 from examples.wordnet import Synset, Triple, read_lines, read_synsets, relations_of, write_rows
 
 DATA = Path(__file__).with_name("data")
@@ -98,6 +100,42 @@ def hold_out_terms(triples: list[Triple], rng: random.Random) -> tuple[list[Trip
     return [triple for triple in triples if not new & set(triple[:2])], sorted(new)
 
 
+def vehicle_thesaurus(synsets: dict[str, Synset], rng: random.Random) -> tuple[Graph, list[tuple[str, ...]]]:
+    """A SKOS scheme that lacks some concepts and some labels, and those terms with their definitions."""
+    keys, graph, base = below(synsets, VEHICLE), Graph(), Namespace("https://example.org/vehicles/")
+    parents = {
+        key: [to for symbol, to, *_ in synsets[key].pointers if symbol == "@" and to in keys] for key in keys
+    }
+    hidden = {key for key in sorted(keys) if parents[key] and rng.random() < 0.15}
+
+    def known_parents(key: str) -> list[str]:
+        return [
+            each
+            for parent in parents[key]
+            for each in (known_parents(parent) if parent in hidden else [parent])
+        ]
+
+    graph.bind("", base)
+    graph.add((base.scheme, RDF.type, SKOS.ConceptScheme))
+    graph.add((base.scheme, SKOS.prefLabel, Literal("Wheeled vehicles", "en")))
+    new = {}
+    for key in sorted(keys):
+        (preferred, *others), gloss = synsets[key].words, synsets[key].gloss
+        if key in hidden:
+            new |= {preferred: gloss} | dict.fromkeys(others, "")
+            continue
+        taken = [label for label in others if rng.random() < 0.1]
+        new |= dict.fromkeys(taken, "")
+        facts = [(RDF.type, SKOS.Concept), (SKOS.prefLabel, Literal(preferred, "en"))]
+        facts += [(SKOS.definition, Literal(gloss, "en")), (SKOS.inScheme, base.scheme)]
+        facts += [(SKOS.altLabel, Literal(label, "en")) for label in others if label not in taken]
+        facts += [(SKOS.broader, base[parent]) for parent in known_parents(key)]
+        if not parents[key]:
+            graph.add((base.scheme, SKOS.hasTopConcept, base[key]))
+        graph += ((base[key], *fact) for fact in facts)
+    return graph, sorted(new.items())
+
+
 def main() -> None:
     synsets, rng = read_synsets(), random.Random(0)
     pairs = classification_pairs(synsets, rng)
@@ -106,6 +144,9 @@ def main() -> None:
     sheet, new = hold_out_terms(domain_relations(synsets, below(synsets, VEHICLE)), random.Random(0))
     write_rows(DATA / "vehicles.tsv", [("subject", "object", "relation"), *sheet])
     write_rows(DATA / "new_vehicles.txt", [(term,) for term in new])
+    graph, terms = vehicle_thesaurus(synsets, random.Random(0))
+    graph.serialize(DATA / "vehicles.ttl")
+    write_rows(DATA / "new_vehicles.tsv", [("term", "definition"), *terms])
     notice = [line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")]
     (DATA / "LICENSE").write_text("These files are derived from WordNet 3.0.\n\n" + "\n".join(notice) + "\n")
 

@@ -17,6 +17,7 @@ class Synset:
     words: list[str]
     field: int  # the lexicographer's file: 13 is noun.food
     pointers: list[tuple[str, str, int, int]]  # symbol, target synset, source word, target word
+    gloss: str = ""
 
 
 def read_lines(name: str) -> list[str]:
@@ -34,12 +35,13 @@ def read_synsets() -> dict[str, Synset]:
             cells = line.partition(" | ")[0].split()
             end = 4 + 2 * int(cells[3], 16)
             words = [re.sub(r"\(\w+\)$", "", word).replace("_", " ") for word in cells[4:end:2]]
+            gloss = line.partition(" | ")[2].partition('; "')[0].strip()  # without its examples
             links = [cells[at : at + 4] for at in range(end + 1, end + 1 + 4 * int(cells[end]), 4)]
             pointers = [
                 (symbol, kind.replace("s", "a") + target, int(ends[:2], 16), int(ends[2:], 16))
                 for symbol, target, kind, ends in links
             ]
-            synsets[part + cells[0]] = Synset(words, int(cells[1]), pointers)
+            synsets[part + cells[0]] = Synset(words, int(cells[1]), pointers, gloss)
     return synsets
 
 

@@ -10,12 +10,12 @@ from spherere.errors import InputError, SphereREError
 from spherere.storage.cache import move_unwritable_caches
 
 if TYPE_CHECKING:
-    from spherere.api import train
+    from spherere.api import discover, train
     from spherere.model import Model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "SphereREError", "train"]
-_HOMES = {"train": "spherere.api", "Model": "spherere.model"}
+__all__ = ["InputError", "Model", "SphereREError", "discover", "train"]
+_HOMES = {"discover": "spherere.api", "train": "spherere.api", "Model": "spherere.model"}
 
 move_unwritable_caches()  # before Numba is imported, in the driver and in each executor
 

@@ -1,21 +1,25 @@
-"""`spherere.train`: the `run` job, from files or from pairs in memory."""
+"""`spherere.train` and `spherere.discover`: the jobs, from files or from what is in memory."""
 
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, cast
+
+import pyarrow as pa
 
 from spherere import pipeline
 from spherere.model import Model
 from spherere.settings import load_config
 from spherere.storage.claim import claimed
-from spherere.storage.given import save_table
+from spherere.storage.given import TermsLike, save_columns, save_table, term_table
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
 from spherere.storage.pairs import PairFile, check_head
 from spherere.storage.pairs.memory import PairsLike, as_table, is_paths, naming_settings
 from spherere.storage.pairs.reader import no_pairs
+from spherere.storage.predictions import read_parquet
+from spherere.vocabulary.results import SUGGESTIONS_FILE, TERMS_FILE
 
 
 @naming_settings()
@@ -56,6 +60,52 @@ def train(
         scored, checks = files(pairs, labels=False), files(validation, labels=True)
         pipeline.run(training, scored, output, config, validation=checks, master=master)
     return Model.load(output, settings={"job": config.job.model_dump()})
+
+
+class Discovered(NamedTuple):
+    """What `discover` has written to its output folder."""
+
+    suggestions: pa.Table
+    terms: pa.Table
+    metrics: dict[str, Any]
+
+
+@naming_settings()
+def discover(
+    vocabulary: "pipeline.Paths | PairsLike",
+    terms: "TermsLike",
+    output: "str | os.PathLike[str]",
+    *,
+    definitions: "TermsLike | None" = None,
+    review: "pipeline.Paths | None" = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    master: str | None = None,
+) -> Discovered:
+    """Place new terms in a vocabulary, and write the suggestions and their page into the folder `output`.
+
+    `vocabulary` is files, or labelled pairs in memory. `terms` is a file, a list of terms, a mapping from
+    each to its definition, or a pandas or Arrow table; `definitions` is any of these but a list.
+    """
+    config, folder = load_config(preset, settings=settings), OutputFolder(Location.of(output))
+    with ExitStack() as stack:
+        copies = cache(lambda: stack.enter_context(_folder_for_copies(folder)))
+
+        def files(source: Any) -> list[PairFile]:
+            if source is None or isinstance(source, str | os.PathLike):
+                return pipeline.input_files(source, folder)
+            return [save_columns(term_table(source), copies())]
+
+        if is_paths(vocabulary):
+            known = pipeline.input_files(cast(pipeline.Paths, vocabulary), folder)
+        else:
+            known = [save_table(as_table(vocabulary, config.input, labelled=True), copies())]
+        metrics = pipeline.discover(
+            known, files(terms), output, config, definitions=files(definitions), reviews=review, master=master
+        )
+    return Discovered(
+        read_parquet(folder.root / SUGGESTIONS_FILE), read_parquet(folder.root / TERMS_FILE), metrics
+    )
 
 
 @contextmanager

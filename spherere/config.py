@@ -27,7 +27,12 @@ class Relation(Section):
 
 class Discovery(Section):
     FREE = frozenset({"candidates", "min_confidence", "good_confidence"})
+    UNSAVED = frozenset({"all_new", "reranker"})
 
+    all_new: bool = False
+    """Each term is a new concept of its own: none is suggested as a label of another."""
+    reranker: str | None = None
+    """A Hugging Face model to fine-tune, which reranks each term's best parents. Unset: none."""
     candidates: int = Field(default=50, ge=5, le=1000)
     """Candidates per new term."""
     min_confidence: float = Field(default=0.05, ge=0, le=1)

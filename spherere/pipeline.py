@@ -4,6 +4,7 @@ import importlib.util
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from spherere.config import Config
@@ -17,8 +18,8 @@ from spherere.storage.location import Location, digest
 from spherere.storage.output import DISCOVERY_FILES, MODEL_MANIFEST, SUMMARY_FILES, OutputFolder
 from spherere.storage.pairs import PairFile, check_head, list_files
 from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
-from spherere.storage.pairs.term_lists import check_term_list
 from spherere.storage.predictions import export_tsv
+from spherere.storage.reviews import settled
 from spherere.storage.targets import checked_target
 from spherere.terms.sources import Source, resolve_source
 from spherere.terms.sources.encoder_source import EncoderSource
@@ -40,21 +41,33 @@ def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder
 
 
 @contextmanager
-def spark_runner(output: OutputFolder, config: Config, master: str | None) -> Iterator["Runner"]:
+def spark_runner(
+    output: OutputFolder, config: Config, master: str | None, preload: str = "spherere.spark.jobs"
+) -> Iterator["Runner"]:
     from spherere.spark.session import running_spark
 
-    with running_spark(config, master, preload="spherere.spark.jobs") as spark:
+    with running_spark(config, master, preload) as spark:
         from spherere.spark.cluster import cluster_of
         from spherere.stages.runner import Runner
 
         yield Runner(cluster_of(spark), output, config.job)
 
 
-def find_sources(config: Config) -> tuple[list[Source], Source | None]:
-    """The term vectors' sources, and the pair encoder's, which is a bare one and needs no modules."""
-    cache, encoder = cache_folder(config.job.cache), config.encoder.model
+def _sources_and(config: Config, encoder: str | None) -> tuple[list[Source], Source | None]:
+    """An encoder that is to be fine-tuned is a bare one, and needs no modules."""
+    cache = cache_folder(config.job.cache)
     sources = [resolve_source(name, config.terms, cache) for name in config.terms.vectors]
     return sources, EncoderSource.named(encoder, cache, "mean") if encoder else None
+
+
+def find_sources(config: Config) -> tuple[list[Source], Source | None]:
+    """The term vectors' sources, and the pair encoder's."""
+    return _sources_and(config, config.encoder.model)
+
+
+def discovery_sources(config: Config) -> tuple[list[Source], Source | None]:
+    """The term vectors' sources, and the reranker's."""
+    return _sources_and(config, config.discovery.reranker)
 
 
 def _check_heads(
@@ -71,12 +84,13 @@ def _check_heads(
 def check_training(files: Sequence[PairFile], config: Config) -> None:
     if _check_heads(files, config, labelled=True) < HEAD_PAIRS and len(files) <= _HEADS_CHECKED:
         table = read_files(files, config.input, labelled=True)  # the head is all there is
+        table = settled(table, config.relations, config.unrelated)
         require_two_classes(table, find_labels(table, config.unrelated))
 
 
 def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
     """All that a job reads."""
-    models = [*config.terms.vectors, *filter(None, [config.encoder.model])]
+    models = [*config.terms.vectors, *filter(None, [config.encoder.model, config.discovery.reranker])]
     return [*(file.location for file in files), *map(Location.of, models)]
 
 
@@ -169,28 +183,45 @@ def predict(
 
 
 def discover(
-    model: ModelFiles,
-    terms: Paths,
+    vocabulary: Paths | Sequence[PairFile] | ModelFiles,
+    terms: Paths | Sequence[PairFile],
     output: "str | os.PathLike[str]",
-    config: Config | None = None,
+    config: Config,
     *,
+    definitions: Paths | Sequence[PairFile] | None = None,
+    reviews: Paths | None = None,
     master: str | None = None,
 ) -> dict[str, Any]:
-    """Suggest relations between the terms of a list and those that the model knows."""
-    config, folder = config or model.config, OutputFolder(Location.of(output))
-    model, files = model.with_settings(config), input_files(terms, folder)
-    if model.unrelated is None or model.config.prior.folds == 1:
-        raise InputError(
-            f"{model.folder}: discovery needs a model with an unrelated class and out-of-fold priors. "
-            "Train the default preset on the output of `spherere prepare --for discover`."
-        )
-    check_term_list(files[0], config.input)
-    with folder.in_use(DISCOVERY_FILES, "discover", _locations(files, config)):
-        model = _own_copy(model, folder)
-        with spark_runner(folder, config, master) as runner:
+    """Place the terms of a list in a vocabulary, or among the pairs that a model was trained on."""
+    from spherere.vocabulary.discovery.inputs import checked_files
+
+    folder = OutputFolder(Location.of(output))
+    files = checked_files(
+        vocabulary.with_settings(config)
+        if isinstance(vocabulary, ModelFiles)
+        else input_files(vocabulary, folder),
+        *(input_files(paths, folder) for paths in (terms, definitions, reviews)),
+        config=config,
+    )
+    check_collective(config)
+    source, read = files.vocabulary, [*files.terms, *files.definitions, *files.reviews]
+    if isinstance(source, ModelFiles):
+        if config.discovery.reranker:
+            raise InputError(
+                "discovery.reranker: needs --vocabulary. Give it the pairs that the model learnt from."
+            )
+        sources, reranker = source.find_sources(config), None
+        record = {"model": str(source.folder), "vocabulary": "the model's pairs"}
+    else:
+        (sources, reranker), read = discovery_sources(config), [*read, *source]
+        record = {"vocabulary": ", ".join(file.location.name for file in source[:3])}
+    with folder.in_use(DISCOVERY_FILES, "discover", _locations(read, config)):
+        if isinstance(source, ModelFiles):
+            files = replace(files, vocabulary=_own_copy(source, folder))
+        with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
             from spherere.spark.discover import discover as job
 
-            return job(runner, config, model, files)
+            return job(runner, config, files, sources, reranker, record)
 
 
 def check_collective(config: Config) -> None:

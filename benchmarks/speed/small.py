@@ -21,38 +21,26 @@ def small_rows(bench: Bench) -> Iterator[Row]:
     for count in (1, 1000):
         yield Row(f"Model.predict, {count:,} at a call", measure.function(_one_call, run, pairs[:count]))
     examples, out = ROOT / "examples/data", bench.fresh("small")
-    sheet, model = examples / "vehicles.tsv", f"--model={out}/run"
+    thesaurus = f"--vocabulary={examples}/vehicles.ttl"
     commands = {
         "--help": ["--help"],
         "score, BLESS's training file": ["score", train, train],
         "similar, BLESS": ["similar", f"--model={run}", *pairs[0]],
         "report, BLESS": ["report", run, f"--output={out}/report.html"],
         "export vectors, BLESS": ["export", "vectors", f"--results={run}", f"--output={out}/pairs.vec"],
-        "prepare, the example sheet": [
-            "prepare",
-            sheet,
-            "--for=discover",
-            f"--vectors={SMALL_MODEL}",
-            f"--output={out}/prepared",
-        ],
-        "run, the example sheet": [
-            "run",
-            f"--train={out}/prepared/train.tsv",
-            f"--pairs={sheet}",
-            f"--vectors={SMALL_MODEL}",
-            f"--output={out}/run",
-        ],
-        "discover, the example terms": [
+        "discover, the example thesaurus": [
             "discover",
-            model,
-            f"--terms={examples}/new_vehicles.txt",
+            thesaurus,
+            f"--terms={examples}/new_vehicles.tsv",
+            f"--vectors={SMALL_MODEL}",
             f"--output={out}/found",
         ],
         "export skos": [
             "export",
             "skos",
-            f"--pairs={sheet}",
+            thesaurus,
             f"--results={out}/found",
+            "--min-confidence=0.8",
             f"--output={out}/all.ttl",
         ],
     }

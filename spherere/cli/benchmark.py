@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from functools import cache
 
 from spherere.benchmark.experiments import Laboratory
+from spherere.benchmark.placing import Placing
 from spherere.benchmark.tables import Table, Tables
 from spherere.cli.common import config_from, format_table
 from spherere.cli.options import BENCHMARK_TABLES
+from spherere.errors import InputError
 from spherere.pipeline import check_collective, spark_runner
 from spherere.settings import load_config
 from spherere.storage.location import Location
@@ -17,6 +19,10 @@ from spherere.storage.output import OutputFolder
 
 def benchmark(options: argparse.Namespace) -> None:
     config, output = config_from(options), OutputFolder(Location.of(options.output))
+    if not (options.data or options.vocabularies) or ((options.tables or options.sweep) and not options.data):
+        raise InputError(
+            "Give --data for the tables of pairs, --vocabularies for that of placing terms, or both."
+        )
     check_collective(config)
     sweeps = [
         (key, values.split(",")) for key, _, values in (sweep.partition("=") for sweep in options.sweep)
@@ -27,10 +33,16 @@ def benchmark(options: argparse.Namespace) -> None:
     logging.getLogger("spherere.spark").setLevel(logging.ERROR)  # one line an experiment is enough
     with output.in_use([], "benchmark"), ExitStack() as stack:
         runner = cache(lambda: stack.enter_context(spark_runner(output, config, options.master)))
-        laboratory = Laboratory(Location.of(options.data), output, options.split == "test", runner)
-        tables = Tables(laboratory.result, config, options.preset or "default", options.sets, options.seeds)
-        for name in options.tables or (() if sweeps else BENCHMARK_TABLES):
-            for table in getattr(tables, name)():
+        name, on_test = options.preset or "default", options.split == "test"
+        if options.vocabularies:
+            placing = Placing(Location.of(options.vocabularies), output, on_test, runner)
+            _print(placing.table(config, name, options.taxonomies, options.seeds), options.split)
+        if not options.data:
+            return
+        laboratory = Laboratory(Location.of(options.data), output, on_test, runner)
+        tables = Tables(laboratory.result, config, name, options.sets, options.seeds)
+        for kind in options.tables or (() if sweeps else BENCHMARK_TABLES):
+            for table in getattr(tables, kind)():
                 _print(table, options.split)
         for key, values in sweeps:
             _print(tables.sweep(key, values), options.split)

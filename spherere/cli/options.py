@@ -24,12 +24,12 @@ def build_parser() -> argparse.ArgumentParser:
     _predict(command("predict", "jobs:predict", "apply a saved model to new pairs"))
     _score(command("score", "score:score", "score predictions against gold labels"))
     _prepare(command("prepare", "thesaurus:prepare", "check a sheet of pairs, add unrelated ones, split it"))
-    _discover(command("discover", "thesaurus:discover", "suggest relations for a list of new terms"))
+    _discover(command("discover", "thesaurus:discover", "place a list of new terms in a vocabulary"))
     _export(commands.add_parser("export", help="write SKOS, a review sheet, vectors, features or weights"))
     _doctor(command("doctor", "doctor:doctor", "check Java, Horovod, devices and storage"))
     _similar(command("similar", "explore:similar", "find the pairs most like a pair"))
     _report(command("report", "explore:report", "draw a job's report.html again"))
-    _benchmark(command("benchmark", "benchmark:benchmark", "print both papers' tables beside our figures"))
+    _benchmark(command("benchmark", "benchmark:benchmark", "print published tables beside our figures"))
     _build_horovod(command("build-horovod", "horovod:build", "build Horovod for the installed torch"))
     return parser
 
@@ -199,17 +199,29 @@ def _prepare(parser: argparse.ArgumentParser) -> None:
 
 
 def _discover(parser: argparse.ArgumentParser) -> None:
-    _model(parser)
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+    known = parser.add_mutually_exclusive_group(required=True)
+    known.add_argument(
+        "--vocabulary", help="SKOS, OWL, OBO, paths, levels, ids and parents, or a sheet of pairs", **files
+    )
+    known.add_argument("--model", metavar="DIR", help="take a run's training pairs and vectors instead")
     parser.add_argument(
         "--terms",
         required=True,
-        nargs="+",
-        metavar="FILE",
-        help="a term a line, or a table with a `term` column",
+        help="a term a line, or a table with `term` and perhaps `definition`",
+        **files,
     )
+    parser.add_argument(
+        "--definitions", help="a table of `term` and `definition`, for known and new terms", **files
+    )
+    parser.add_argument("--review", help="the decisions of earlier rounds", **files)
+    summary = "each term is a new concept, and no label of another"
+    _setting(parser, "--all-new", "discovery.all_new", summary, action="store_const", const=True)
     _job(parser)
     _reading(parser)
-    _settings(parser)
+    _setting(
+        _settings(parser, preset=True), "--workers", "workers", "ranks that tune the reranker", metavar="N"
+    )
 
 
 def _export(parser: argparse.ArgumentParser) -> None:
@@ -281,15 +293,21 @@ def _similar(parser: argparse.ArgumentParser) -> None:
 
 
 def _report(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", help="the output folder of run or predict")
+    parser.add_argument("folder", metavar="DIR", help="the output folder of run, predict or discover")
     parser.add_argument("--output", metavar="FILE", help="(default: DIR/report.html)")
     parser.add_argument("--model", metavar="DIR", help="if predict's model has moved")
 
 
 def _benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--data", required=True, metavar="DIR", help="a folder per set, with train.tsv, val.tsv and test.tsv"
+        "--data", metavar="DIR", help="a folder per set of pairs, with train.tsv, val.tsv and test.tsv"
     )
+    parser.add_argument(
+        "--vocabularies",
+        metavar="DIR",
+        help="a folder per taxonomy, with known.tsv, test.tsv and definitions.tsv",
+    )
+    parser.add_argument("--taxonomies", nargs="+", metavar="NAME", help="of those folders (default: all)")
     parser.add_argument(
         "--output", default="out/benchmark", metavar="DIR", help="results are kept here, and not run again"
     )

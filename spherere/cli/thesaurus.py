@@ -71,22 +71,44 @@ def _describe(summary: dict[str, Any], split: bool) -> str:
 
 
 def discover(options: argparse.Namespace) -> None:
-    model = open_model(Location.of(options.model))
+    model = open_model(Location.of(options.model)) if options.model else None
+    if model and options.preset:
+        raise InputError("--preset: a model has its own settings. Give its pairs with --vocabulary instead.")
     metrics = pipeline.discover(
-        model, options.terms, options.output, config_from(options, model.config), master=options.master
+        model or options.vocabulary,
+        options.terms,
+        options.output,
+        config_from(options, model.config if model else None),
+        definitions=options.definitions,
+        reviews=options.review,
+        master=options.master,
     )
-    print(f"{counted(metrics['suggestions'], 'suggestion')} for {counted(metrics['terms'], 'term')}.")
+    statuses, output = metrics["statuses"], Location.of(options.output)
+    found = [counted(statuses["new concept"], "new concept"), counted(statuses["label"], "other label")]
+    found += [f"{statuses[name]:,} {name}" for name in ("known", "unreadable") if statuses[name]]
     print(
-        f"Precision to expect, as measured on {metrics['hidden_terms']:,} of your own terms, hidden in turn:"
+        f"{counted(metrics['terms'], 'term')} against {counted(metrics['concepts'], 'concept')}: {', '.join(found)}."
     )
-    rows = [
-        (f"≥ {row['confidence']}", row["suggestions"], row["precision"], row["rehearsed"])
-        for row in metrics["thresholds"]
-    ]
-    print(format_table([("confidence", "suggestions", "precision", "measured on"), *rows]))
+    if metrics["defined_concepts"] + metrics["defined_terms"]:
+        print(
+            f"Definitions were read for {counted(metrics['defined_concepts'], 'concept')} and "
+            f"{counted(metrics['defined_terms'], 'term')}."
+        )
+    print(f"{counted(metrics['suggestions'], 'suggestion')}.", end=" " if metrics["thresholds"] else "\n")
+    if metrics["thresholds"]:
+        print(f"Precision to expect of this list, from hiding {metrics['hidden_terms']:,} known concepts:")
+        rows = [
+            (
+                row["relation"],
+                f"≥ {row['confidence']}",
+                row["suggestions"],
+                row["precision"],
+                row["rehearsed"] or "none",
+            )
+            for row in metrics["thresholds"]
+        ]
+        print(format_table([("relation", "confidence", "suggestions", "precision", "measured on"), *rows]))
     for top, precision in metrics["expected_precision"].items():
         print(f"In the top {int(top):,}: about {precision:.2f}")
-    print(
-        f"{counted(metrics['unplaced'], 'term')} without a good suggestion: "
-        f"see {Location.of(options.output) / 'unplaced.txt'}"
-    )
+    print(f"{counted(metrics['unplaced'], 'term')} without a good suggestion: see {output / 'unplaced.txt'}")
+    print(f"Review them in {output / 'report.html'}")

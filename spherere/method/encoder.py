@@ -109,3 +109,10 @@ class PairEncoder(nn.Module):
                         self([prompts[row] for row in batch], view).log_softmax(dim=1).cpu().numpy()
                     )
         return opinions
+
+
+def upper_layers(backbone: nn.Module, frozen: float) -> list[nn.Parameter]:
+    """Freezes the rest. Embeddings stay as they are, so that terms which training never saw still compare."""
+    layers = max((module for module in backbone.modules() if isinstance(module, nn.ModuleList)), key=len)
+    backbone.requires_grad_(False)
+    return list(layers[round(frozen * len(layers)) :].requires_grad_(True).parameters())

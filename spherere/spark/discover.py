@@ -1,158 +1,126 @@
-"""`discover`: the stages from a list of terms to ranked suggestions."""
+"""`discover`: the order of its stages, from a vocabulary and a list of terms to ranked suggestions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from spherere.config import Config
-from spherere.errors import InputError
-from spherere.inference.files import ModelFiles
-from spherere.inference.predictor import Predictor
-from spherere.method.arrays import Array
-from spherere.method.network import as_weights, stack_members
-from spherere.method.scores import Scores
-from spherere.spark.jobs import collection_for
+from spherere.config import Config, Discovery
+from spherere.spark.jobs import shipped
 from spherere.stages.runner import Runner
-from spherere.stages.task import Task, stage
-from spherere.storage.artifact import Artifact, Stored
-from spherere.storage.location import Location, digest
+from spherere.storage.artifact import Stored
 from spherere.storage.output import DISCOVERY_FILES
-from spherere.storage.pairs import PairFile
-from spherere.storage.pairs.term_lists import read_terms
-from spherere.storage.predictions import read_parquet, write_parquet, write_sheet
-from spherere.storage.settings import Input
-from spherere.terms.blocks import read_blocks
-from spherere.terms.collection import Share
-from spherere.vocabulary.candidates import TERM_FOLDS
-from spherere.vocabulary.discovery import Discoverer, Rehearsal
-from spherere.vocabulary.ranking import confidences, fit_ranker
+from spherere.terms.sources import Source
+from spherere.terms.sources.coverage import Coverage, checked_coverage
+from spherere.vocabulary.discovery import reranking, stages
+from spherere.vocabulary.discovery.inputs import DiscoveryFiles
+from spherere.vocabulary.discovery.lists import Scored
+from spherere.vocabulary.discovery.publishing import Findings, write_results
+from spherere.vocabulary.discovery.rehearsal import RANKERS, Kind
+from spherere.vocabulary.discovery.reranker import Opinions
+from spherere.vocabulary.discovery.scene import rounds
 
-_BLOCK_TERMS = 2000
-_RANKERS = 4
-_LEAST_RIGHT = 10
-_THRESHOLDS = (0.9, 0.8, 0.7, 0.5, 0.3)
-_TOPS = (10, 100, 1000)
-
-_loaded: dict[str, Discoverer] = {}  # per Python worker, since it holds the index of known terms
+_BLOCK_TEXTS, _BLOCK_TERMS = 2048, 4000
+_FEW_BLOCKS = 2  # so that a small job too uses more than one core
 
 
-@dataclass(frozen=True)
-class Ranker(Artifact):
-    """With how it did on the hidden terms that it was kept from."""
-
-    network: Mapping[str, Array]
-    confidence: Array
-    right: Array
-    hidden: Array  # all the hidden terms
+def _blocks(count: int, size: int) -> range:
+    return range(max(-(-count // size), min(_FEW_BLOCKS, count)))
 
 
-def _discoverer(task: Task, model: ModelFiles) -> Discoverer:
-    key = digest([model.identity, [part.url for part in model.parts.values()]])
-    if key not in _loaded:
-        _loaded.clear()
-        _loaded[key] = Discoverer(Predictor(model, task.device, task.job.memory_mb))
-    return _loaded[key]
-
-
-@stage("Reading the terms")
-def list_terms(task: Task, files: Sequence[PairFile], settings: Input) -> Location:
-    """Each distinct term as a pair with itself, which the collection's stages can then describe."""
-    terms = read_terms(files, settings)
-    write_parquet(pa.table({"subject": terms, "object": terms}), task.folder / "terms.parquet")
-    return task.folder / "terms.parquet"
-
-
-@stage("Rehearsing on hidden known terms")
-def rehearse(task: Task, fold: int, model: ModelFiles) -> Stored[Rehearsal] | None:
-    rehearsal = _discoverer(task, model).rehearse(fold)
-    return task.save(rehearsal) if rehearsal else None
-
-
-@stage("Training the ranker")
-def train_ranker(
-    task: Task, number: int, rehearsals: Sequence[Stored[Rehearsal]], seed: int
-) -> Stored[Ranker]:
-    folds = [stored.load() for stored in rehearsals]
-    if sum(int(fold.right.sum()) for fold in folds) < _LEAST_RIGHT:
-        raise InputError(
-            "The model's sheet is too small to rehearse discovery on: "
-            "hiding its terms leaves almost no relation to find."
-        )
-    rehearsed = Rehearsal.joined(folds)
-    kept_out = rehearsed.terms % _RANKERS == number
-    weights = fit_ranker(
-        rehearsed.features, rehearsed.right, np.flatnonzero(~kept_out), seed + number, task.training()
+def _describe(
+    runner: Runner, config: Config, read: stages.Read, sources: Sequence[Source]
+) -> tuple[stages.Described, Coverage]:
+    sources, least = [shipped(runner, source) for source in sources], config.terms.min_coverage
+    embedded = runner.map(
+        stages.embed_texts, _blocks(read.sizes["texts"], _BLOCK_TEXTS), read.catalogue, sources
     )
-    confidence = confidences(as_weights(weights), rehearsed.features[kept_out])
-    return task.save(Ranker(weights, confidence, rehearsed.right[kept_out], rehearsed.hidden))
+    raw, known, new = zip(*embedded, strict=True)
+    checked_coverage(known, sources, "known", least, effect="Only their words can place a term near them.")
+    coverage = checked_coverage(new, sources, "new", least, effect="They get no suggestions.")
+    description = runner.one(stages.describe_entries, read.catalogue, raw)
+    return stages.Described(read.catalogue, description, len(read.questions) - 1), coverage
 
 
-@stage("Suggesting relations")
-def suggest(task: Task, share: Share, model: ModelFiles, rankers: Sequence[Stored[Ranker]]) -> Location:
-    read, block = share.open()
-    ranker = as_weights(stack_members([stored.load().network for stored in rankers]))
-    write_parquet(
-        _discoverer(task, model).suggest(block, read.spelled_subjects.strings, ranker), task.file("parquet")
+def _train(
+    runner: Runner, config: Config, described: stages.Described, concepts: int
+) -> list[stages.Trained]:
+    settings = config.discovery
+    rehearsed = runner.map(
+        stages.rehearse,
+        range(rounds(concepts)),
+        described,
+        settings.candidates,
+        config.seed,
+        not settings.all_new,
     )
-    return task.file("parquet")
+    kinds: list[Kind] = ["placing"] * any("placing" in each for each in rehearsed)
+    kinds += ["matching"] * (not settings.all_new)
+    items = [
+        (kind, number, [each[kind] for each in rehearsed if kind in each])
+        for kind in kinds
+        for number in range(RANKERS)
+    ]
+    return runner.map(stages.train_ranker, items, described.catalogue, config.seed)
 
 
-@stage("Ranking the suggestions")
-def rank_suggestions(
-    task: Task, blocks: Sequence[Location], terms: Location, rankers: Sequence[Stored[Ranker]], good: float
-) -> tuple[Location, Scores]:
-    """The folder of the files that it writes, and their summary."""
-    table = pa.concat_tables(map(read_parquet, blocks)).sort_by(
-        [("confidence", "descending"), ("term", "ascending")]
+def _rerank(
+    runner: Runner,
+    config: Config,
+    source: Source,
+    read: stages.Read,
+    places: Sequence[Stored[Scored]],
+    held_out: Sequence[Stored[Scored]],
+) -> list[tuple[Stored[Opinions], Stored[Opinions]]]:
+    source = shipped(runner, source)
+    if config.workers > 1:  # a refusal on one of several ranks would pass for a crash
+        runner.one(reranking.check_reranker, source, read.catalogue)
+    ranks = runner.train(
+        reranking.train_reranker, config.workers, source, read.catalogue, held_out, config.seed
     )
-    write_parquet(table, task.folder / "suggestions.parquet")
-    rounded = pc.round(table["confidence"].cast(pa.float64()), 3)
-    shown = table.select(["subject", "object", "relation"]).append_column("confidence", rounded)
-    write_sheet(shown, task.folder / "suggestions.tsv", header=True)
-    listed, confidence = read_parquet(terms)["subject"], table["confidence"].to_numpy()
-    unplaced = listed.filter(
-        pc.invert(pc.is_in(listed, table["term"].filter(confidence >= good).combine_chunks()))
+    (weights,) = filter(None, ranks)
+    return runner.map(reranking.rerank, places, source, read.catalogue, weights, held_out)
+
+
+def discover(
+    runner: Runner,
+    config: Config,
+    files: DiscoveryFiles,
+    sources: Sequence[Source],
+    reranker: Source | None,
+    record: dict[str, Any],
+) -> dict[str, Any]:
+    """`record` names the vocabulary for the manifest."""
+    reading = Config(
+        input=config.input,
+        unrelated=config.unrelated,
+        relations=config.relations,
+        discovery=Discovery(all_new=config.discovery.all_new),
     )
-    write_sheet(pa.table({"term": unplaced}), task.folder / "unplaced.txt", header=False)
-    measured = Ranker.joined([replace(stored.load(), network={}) for stored in rankers])
-    return task.folder, {
-        "terms": len(listed),
-        "suggestions": len(table),
-        "unplaced": len(unplaced),
-        "hidden_terms": len(np.unique(measured.hidden)),
-        "expected_precision": {
-            str(top): float(confidence[:top].mean()) for top in _TOPS if top <= len(table)
-        },
-        "thresholds": [
-            {
-                "confidence": least,
-                "suggestions": int((confidence >= least).sum()),
-                "rehearsed": int(above.sum()),
-                "precision": float(measured.right[above].mean()),
-            }
-            for least in _THRESHOLDS
-            if (above := measured.confidence >= least).any()
-        ],
-    }
+    read = runner.one(stages.read_inputs, files, reading)
+    described, coverage = _describe(runner, config, read, sources)
+    blocks = _blocks(coverage.terms - coverage.missing, _BLOCK_TERMS)
+    trained = _train(runner, config, described, read.sizes["concepts"]) if blocks else []
+    matchers, placers = ([each for each in trained if each.kind == kind] for kind in ("matching", "placing"))
 
+    rankers, held_out_matches = [each.ranker for each in matchers], [each.held_out for each in matchers]
+    matches = runner.map(stages.match_terms, blocks if matchers else [], described, rankers)
+    naming = runner.one(stages.group_terms, described, matches, held_out_matches)
 
-def discover(runner: Runner, config: Config, model: ModelFiles, files: Sequence[PairFile]) -> dict[str, Any]:
-    terms = runner.one(list_terms, files, config.input)
-    blocks = read_blocks(runner, [PairFile(terms, "")], config.input.of_terms, _BLOCK_TERMS)
-    collection, coverage = collection_for(runner, config, model, blocks)
-    rehearsals = [stored for stored in runner.map(rehearse, range(TERM_FOLDS), model) if stored]
-    rankers = runner.map(train_ranker, range(_RANKERS), rehearsals, config.seed)
-    suggested = collection.map(runner, suggest, model, rankers)
+    rankers, held_out = [each.ranker for each in placers], [each.held_out for each in placers]
+    placed = runner.map(stages.place_terms, blocks, described, naming, rankers, config.discovery.candidates)
+    places, neighbours = [scores for scores, _ in placed], [nearest for _, nearest in placed]
+
+    opinions = _rerank(runner, config, reranker, read, places, held_out) if reranker and places else []
+    findings = Findings(naming, places, neighbours, held_out, held_out_matches, opinions)
     folder, summary = runner.one(
-        rank_suggestions, suggested, terms, rankers, config.discovery.good_confidence
+        write_results, read, described, findings, config.discovery, record["vocabulary"]
     )
     metrics = summary | {"coverage": asdict(coverage), "stages": runner.spent()}
     (folder / "metrics.json").write_json(metrics)
-    record = {"job": "discover", "model": str(model.folder), "relations": model.relations, "inputs": {}}
-    runner.output.publish({name: folder / name for name in DISCOVERY_FILES}, record)
+    relations = list(dict.fromkeys(question.relation for question in read.questions))
+    runner.output.publish(
+        {name: folder / name for name in DISCOVERY_FILES},
+        {"job": "discover", **record, "relations": relations, "inputs": {}},
+    )
     runner.output.prune(runner.used)
     return metrics

@@ -77,7 +77,14 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
     sources = [shipped(runner, source) for source in inputs.sources]
     held_out = config.held_out if config.decision.calibrate else 0
     file = runner.one(
-        read_labelled, inputs.train, inputs.validation, config.input, config.unrelated, held_out, config.seed
+        read_labelled,
+        inputs.train,
+        inputs.validation,
+        config.input,
+        config.unrelated,
+        config.relations,
+        held_out,
+        config.seed,
     )
     # Both inputs are read first, so that a bad row is reported before any training.
     blocks = read_blocks(runner, inputs.pairs, config.input, _block_pairs(config, len(file.labels.relations)))

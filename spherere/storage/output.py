@@ -23,10 +23,13 @@ MANIFEST = "_manifest.json"
 MODEL_MANIFEST = "model.json"
 SAMPLE = "_sample.parquet"
 SUMMARY_FILES = ("metrics.json", "report.html", "config.yaml", SAMPLE)
-DISCOVERY_FILES = ("suggestions.parquet", "suggestions.tsv", "unplaced.txt", "metrics.json")
+DISCOVERY_FILES = (
+    "suggestions.parquet", "suggestions.tsv", "terms.parquet", "terms.tsv", "_concepts.parquet",
+    "unplaced.txt", "metrics.json", "report.html",
+)  # fmt: skip
 PART_FOLDERS = ("predictions", "vectors")
 # What people open in a spreadsheet and save again.
-SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "unplaced.txt")
+SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "terms.tsv", "unplaced.txt")
 _STAGE_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{16}")
 
 

@@ -1,6 +1,6 @@
 """The labelled pairs as numbers: terms, relations, slices and the held-out share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.labelled import Labels, find_labels, require_two_classes
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import read_files
+from spherere.storage.reviews import Declared, settled
 from spherere.storage.settings import Input
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, encode_terms
@@ -80,14 +81,16 @@ def read_labelled(
     validation: Sequence[PairFile],
     settings: Input,
     unrelated: Sequence[str] | None,
+    declared: Mapping[str, Declared],
     held_out: float,
     seed: int,
 ) -> LabelledFile:
-    table = read_files(train, settings, labelled=True)
+    table = settled(read_files(train, settings, labelled=True), declared, unrelated)
     labels, training = find_labels(table, unrelated), len(table)
     require_two_classes(table, labels)
     if validation:
-        table = pa.concat_tables([table, read_files(validation, settings, labelled=True)])
+        more = read_files(validation, settings, labelled=True)
+        table = pa.concat_tables([table, settled(more, declared, unrelated, beside=table)])
     labelled = _encoded(table, training, labels, held_out, seed, settings)
     return LabelledFile(
         task.save(labelled),

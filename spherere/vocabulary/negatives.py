@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from spherere.method.arrays import Array, keyed_rng
-from spherere.stages.progress import in_turn
-from spherere.vocabulary.candidates import TERM_FOLDS, Proposer, term_folds
+from spherere.method.arrays import Array, keyed_rng, unit
+from spherere.vocabulary.discovery.tables import best_columns, shares, sparse, spread, strongest
 from spherere.vocabulary.sheet import Sheet
 
 _ROUNDS = 10
+_NEIGHBOURS, _SHARPNESS = 48, 6
 
 
 def for_classifying(sheet: Sheet, count: int, seed: int) -> Array:
@@ -46,21 +46,24 @@ def _implied(sheet: Sheet, pairs: Array) -> Array:
 
 
 def for_discovery(sheet: Sheet, vectors: Array, count: int, candidates: int, seed: int) -> Array:
-    """(n, 2) pairs that `discover` would propose for known terms if they were new, and that are wrong."""
-    folds, pairs, ranks = term_folds(sheet.keys, seed), [], []
-    for fold in in_turn("Choosing near terms that are unrelated", range(TERM_FOLDS), "rounds"):
-        hidden, rest = np.flatnonzero(folds == fold), sheet.without(folds == fold)
-        if len(hidden) and len(rest.edges):
-            proposed = Proposer(rest, vectors).propose(
-                [sheet.terms[term] for term in hidden], vectors[hidden], hidden, candidates
-            )
-            forward = np.stack([hidden[proposed.terms], proposed.nodes], axis=1)
-            pairs += [forward, forward[:, ::-1]]
-            ranks += [proposed.ranks, proposed.ranks]
-    if not pairs:
-        return np.empty((0, 2), int)
-    joined, rank = np.concatenate(pairs), np.concatenate(ranks)
-    wrong = np.flatnonzero(~sheet.holds(*joined.T))
+    """(n, 2) pairs that look related and are not listed: a term with near ones, and with their partners."""
+    from spherere.vocabulary.discovery.search import Searcher  # loads torch
+
+    size = len(sheet.terms)
+    cosines, near = Searcher(unit(vectors), np.ones(size, bool))(np.arange(size), _NEIGHBOURS)
+    weights = shares(spread(near, np.exp(_SHARPNESS * (cosines - 1)), size))
+    directed = sheet.directions.of("narrow_first") | sheet.directions.of("broad_first")
+    links = np.concatenate(
+        [sheet.directions.upward(sheet.edges), sheet.edges[~directed[sheet.edges[:, 2]], :2]]
+    )
+    partners = weights @ strongest(sparse(links[:, 0], links[:, 1], (size, size)), _NEIGHBOURS)
+    proposed = best_columns(weights.sqrt() + partners.sqrt(), candidates)
+    terms, ranks = np.nonzero((proposed >= 0) & (proposed != np.arange(size)[:, None]))
+    forward = np.stack([terms, proposed[terms, ranks]], axis=1)
+    pairs, ranks = np.concatenate([forward, forward[:, ::-1]]), np.tile(ranks, 2)
+    wrong = np.flatnonzero(~sheet.holds(*pairs.T))
     # The likeliest candidates are the hardest, so they are drawn more often.
-    priority = keyed_rng(seed, "negatives").exponential(size=len(wrong)) * (rank[wrong] + 10)
-    return np.unique(joined[wrong[np.argsort(priority)[:count]]], axis=0)
+    priority = keyed_rng(seed, "negatives").exponential(size=len(wrong)) * (ranks[wrong] + 10)
+    wrong = wrong[np.argsort(priority)]
+    first = np.sort(np.unique(pairs[wrong], axis=0, return_index=True)[1])
+    return pairs[wrong[first[:count]]]

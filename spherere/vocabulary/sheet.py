@@ -30,9 +30,3 @@ class Sheet:
         if relations is None:
             return find(self._listed[1], codes) >= 0
         return find(self._listed[0], codes * len(self.directions.directions) + relations) >= 0
-
-    def without(self, hidden: Array) -> "Sheet":
-        """The sheet as it would be if the terms marked in `hidden` were new."""
-        return Sheet(
-            self.terms, self.keys, self.edges[~hidden[self.edges[:, :2]].any(axis=1)], self.directions
-        )

@@ -1,149 +1,197 @@
 import csv
 
 import numpy as np
-import openpyxl
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
+import rdflib
+from rdflib import SKOS
 
+import spherere
 from spherere.cli import main
-from spherere.storage.location import Location
-from spherere.storage.pairs import REJECTED, read_table
-from spherere.storage.predictions import column_vectors
-from spherere.storage.settings import Input
-from spherere.vocabulary.review import write_review
+from spherere.vocabulary.discovery import inputs
+from spherere.vocabulary.results import REVIEW_HEADER, SUGGESTIONS, TERMS
+from tests.tiny_encoder import save_tiny_encoder
+from tests.vocabulary.thesaurus import BASE, make_thesaurus
 from tests.world import metrics, read_rows, write_rows
 
 
-def suggestions(folder):
-    table = pq.read_table(folder / "found/suggestions.parquet").to_pylist()
-    return [(row["subject"], row["object"], row["relation"]) for row in table]
-
-
-def discover(world, folder, *sheets):
-    for arguments in (
-        ["prepare", *sheets, "--for=discover", "--output", folder / "prepared", *world.options()],
-        [
-            "run",
-            "--train",
-            folder / "prepared/train.tsv",
-            "--pairs",
-            world.test,
-            "--output",
-            folder / "run",
-            *world.options(),
-        ],
-        [
-            "discover",
-            "--model",
-            folder / "run",
-            "--terms",
-            folder / "terms.txt",
-            "--output",
-            folder / "found",
-        ],
-    ):
-        assert main(list(map(str, arguments))) == 0
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    return make_thesaurus(tmp_path_factory.mktemp("thesaurus"))
 
 
 @pytest.fixture(scope="module")
-def found(spark, world, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("discovery")
-    write_rows(
-        folder / "sheet.tsv",
-        [row for row in world.train_rows[:-1] + world.test_rows[:-11] if row[2] in ("hyper", "mero")],
+def found(spark, made):
+    assert main(list(map(str, made.arguments(made.folder / "found")))) == 0
+    return made.folder / "found"
+
+
+def rows(folder, name="suggestions"):
+    return pq.read_table(folder / f"{name}.parquet").to_pylist()
+
+
+def first_parents(folder):
+    return {row["term"]: row for row in reversed(rows(folder)) if row["role"] == "parent"}
+
+
+def is_right(made, row):
+    subject, object_ = (made.synonyms.get(row[end], row[end]) for end in ("subject", "object"))
+    if row["role"] == "label":
+        return subject == object_
+    parent = made.parents.get(subject)
+    return object_ in (parent, made.parents.get(parent))
+
+
+def test_new_concepts_are_placed_under_known_and_new_ones(found, made):
+    first = first_parents(found)
+    assert np.mean([is_right(made, first[term]) for term in made.parents]) > 0.85
+    pairs = {(row["subject"], row["object"]) for row in rows(found) if not row["object_id"]}
+    under_new = [pair for pair in made.parents.items() if pair[1] in made.parents]
+    assert np.mean([pair in pairs for pair in under_new]) > 0.7
+    best = next(
+        row for row in first.values() if row["supported_by"] and row["object_id"] and row["confidence"] > 0.8
     )
-    write_rows(
-        folder / "terms.txt", [("unicorn",), *((f"m{at}x{kind}",) for at in (14, 15) for kind in range(14))]
-    )
-    discover(world, folder, folder / "sheet.tsv")
-    return folder
+    graph = rdflib.Graph().parse(made.folder / "known.ttl")
+    assert best["object_id"] == str(BASE[best["object"]])
+    assert best["path"].split(" > ")[-1] == best["object"]
+    assert all((BASE[each], SKOS.broader, BASE[best["object"]]) in graph for each in best["supported_by"])
 
 
-def test_new_terms_find_their_relations_about_as_often_as_promised(found, world):
-    ranked, summary = suggestions(found), metrics(found / "found")
-    precision = np.mean([row in world.new_rows for row in ranked[:100]])
-    assert precision > 0.85
-    assert summary["expected_precision"]["100"] == pytest.approx(precision, abs=0.1)
-    assert ("unicorn",) in read_rows(found / "found/unplaced.txt")
-    assert read_rows(found / "found/suggestions.tsv")[1][:3] == ranked[0]
+def test_each_term_is_a_new_concept_or_a_label(found, made):
+    terms = {row["term"]: row for row in rows(found, "terms")}
+    assert np.mean([terms[label]["concept"] == name for label, name in made.synonyms.items()]) > 0.9
+    assert np.mean([terms[name]["status"] == "new concept" for name in made.parents]) > 0.95
+    assert [row["status"] for row in terms.values()][-2:] == ["unreadable", "known"]
+    assert ("unreadable",) in read_rows(found / "unplaced.txt")
 
 
-def test_a_reviewed_sheet_trains_the_next_round(found, world, command, tmp_path):
-    sheet = tmp_path / "review.xlsx"
-    command("export", "review", "--results", found / "found", "--output", sheet)
-    assert "may hold someone's decisions" in command(
-        "export", "review", "--results", found / "found", "--output", sheet, code=2
-    )
-    book = openpyxl.load_workbook(sheet)
-    rows = list(book["review"].iter_rows(min_row=2))
-    for supporter in rows[0][5].value.split("; "):
-        assert (supporter, rows[0][3].value, rows[0][2].value) in read_rows(found / "sheet.tsv")
-    for row, decision in zip(rows, ("Accept", "reject", "coord"), strict=False):
-        row[6].value = decision
-    book.save(sheet)
-    accepted, rejected, corrected, unmarked = ((row[1].value, row[3].value, row[2].value) for row in rows[:4])
-    write_rows(tmp_path / "terms.txt", read_rows(found / "terms.txt"))
-    discover(world, tmp_path, found / "sheet.tsv", sheet)
-    trained = read_rows(tmp_path / "prepared/train.tsv")
-    assert {accepted, (*rejected[:2], "unrelated"), (*corrected[:2], "coord")} <= set(trained)
-    assert unmarked not in trained
-    again = {row[:2] for row in suggestions(tmp_path)}
-    assert again
-    assert not again & {accepted[:2], rejected[:2], corrected[:2]}
+def test_a_definition_places_a_term_whose_vector_says_nothing(found, made):
+    assert first_parents(found)["stranger"]["object"] == made.parents["stranger"]
 
 
-@pytest.mark.parametrize("name", ["review.xlsx", "review.csv"])
-def test_terms_stay_text_in_a_spreadsheet_and_come_back_unchanged(tmp_path, name):
-    terms, file = (["=1+1", "+a", "-b", "@c", "'tis", "'=d", "007", "true", "#N/A", "ёж"], tmp_path / name)
-    rows = [[term, term, "=rel", "x", 0.5, term, "accept"] for term in terms]
-    write_review(
-        [*rows, ["a", "a", "r", "b", 0.5, "", "no"], ["c", "c", "r", "d", 0.5, "", ""]],
-        ["=rel"],
-        Location.of(file),
-    )
-    if name.endswith("xlsx"):
-        assert {
-            cell.data_type for sheet in openpyxl.load_workbook(file) for row in sheet for cell in row
-        } <= {"s", "n", "inlineStr"}
-    else:
-        assert not any(
-            cell.startswith(tuple("=+-@"))
-            for row in csv.reader(file.read_text("utf-8-sig").splitlines())
-            for cell in row
-        )
-    back = read_table([str(file)], Input(), labelled=True)
-    assert back["subject"].to_pylist() == [*terms, "a"]
-    assert back["relation"].to_pylist() == ["=rel"] * len(terms) + [REJECTED]
+def test_a_deprecated_concept_is_not_suggested_and_homonyms_stay_apart(found):
+    concepts = {row["id"]: row["label"] for row in rows(found, "_concepts")}
+    assert str(BASE.retired) not in {*concepts, *(row["object_id"] for row in rows(found))}
+    assert str(BASE[concepts[str(BASE.homonym)]]) in concepts
 
 
-def test_vectors_features_and_weights_are_exported(trained, world, command, tmp_path):
-    command("export", "vectors", "--results", trained, "--output", tmp_path / "pairs.vec")
-    loaded = KeyedVectors.load_word2vec_format(tmp_path / "pairs.vec")
-    assert len(loaded) == len({row[:2] for row in world.test_rows})
-    np.testing.assert_allclose(
-        loaded["|".join(world.test_rows[0][:2])], pq.read_table(trained / "vectors")["vector"][0].as_py()
-    )
-    rows = [
-        ("m0x1", "kind1", "hyper"),
-        ("m0x2", "kind2", "hyper"),
-        ("m0x1", "p0x1", "mero"),
-        ("m14x3", "kind3"),
+def test_the_printed_precision_is_the_real_one(found, made):
+    promised = [each for each in metrics(found)["thresholds"] if each["confidence"] == 0.5]
+    assert [each["relation"] for each in promised] == ["broader", "synonym"]
+    for each in promised:
+        above = [
+            row for row in rows(found) if row["relation"] == each["relation"] and row["confidence"] >= 0.5
+        ]
+        assert len(above) == each["suggestions"]
+        assert each["precision"] == pytest.approx(np.mean([is_right(made, row) for row in above]), abs=0.1)
+
+
+def test_the_tables_keep_their_columns(found):
+    assert [pq.read_schema(found / f"{name}.parquet") for name in ("suggestions", "terms")] == [
+        SUGGESTIONS,
+        TERMS,
     ]
-    for kind in ("features", "weights"):
-        command(
-            "export",
-            kind,
-            "--model",
-            trained,
-            "--pairs",
-            write_rows(tmp_path / "few.tsv", rows),
-            "--output",
-            tmp_path / kind,
-        )
-    features, weights = (
-        column_vectors(pq.read_table(tmp_path / kind)[kind]) for kind in ("features", "weights")
+    header, best, *_ = read_rows(found / "suggestions.tsv")
+    assert header == ("subject", "object", "relation", "confidence", "subject_id", "object_id")
+    assert best[:3] == tuple(rows(found)[0][name] for name in header[:3])
+
+
+def test_a_second_run_redoes_nothing(found, made, command):
+    before = rows(found)
+    assert "Precision to expect" in command(*made.arguments(found))
+    assert all(stage["reused"] for stage in metrics(found)["stages"].values())
+    assert rows(found) == before
+
+
+def test_python_gives_the_same_from_terms_in_memory(found, made, tmp_path):
+    terms = dict(read_rows(made.folder / "terms.tsv")[1:])
+    result = spherere.discover(
+        made.folder / "known.ttl", list(terms), tmp_path, definitions=made.definitions, settings=made.settings
     )
-    assert np.linalg.norm(features.reshape(4, 4, -1), axis=2)[0].argmin() == 2  # coord, false, hyper, mero
-    assert weights[0, :3].tolist() == [1, 1, 0]
-    assert 1 > weights[3, 0] > weights[3, 2]
+    assert result.suggestions.to_pylist() == rows(found)
+    assert result.terms.to_pylist() == rows(found, "terms")
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_reranker_that_has_learnt_nothing_changes_little(found, made, command, tmp_path, workers):
+    encoder = f"--set=discovery.reranker={save_tiny_encoder(tmp_path / 'encoder')}"
+    command(*made.arguments(tmp_path / "out"), "--preset=accurate", encoder, f"--workers={workers}")
+    before, after = first_parents(found), first_parents(tmp_path / "out")
+    assert metrics(tmp_path / "out")["stages"]["train_reranker"]["blocks"] == workers
+    assert before != after
+    assert np.mean([is_right(made, after[term]) for term in made.parents]) > 0.8
+
+
+def test_the_user_can_say_that_all_are_new_concepts(spark, made, command, tmp_path):
+    known = read_rows(made.folder / "terms.tsv")[-1][0]
+    terms = [("term", "definition"), *((label, "") for label in made.synonyms), (known, "another sense")]
+    command(*made.arguments(tmp_path / "out", write_rows(tmp_path / "terms.tsv", terms)), "--all-new")
+    assert {row["status"] for row in rows(tmp_path / "out", "terms")} == {"new concept"}
+    assert "label" not in {row["role"] for row in rows(tmp_path / "out")}
+
+
+def test_decisions_reach_the_next_round_and_the_export(found, made, command, tmp_path):
+    placed = [
+        row for row in first_parents(found).values() if row["term"] in made.parents and row["object_id"]
+    ]
+    label = next(row for row in rows(found) if row["role"] == "label" and row["object_id"])
+    decided = [(placed[0], "accept"), (placed[1], "reject"), (label, "reject")]
+    with (tmp_path / "review.csv").open("w", newline="") as file:
+        sheet = csv.DictWriter(file, REVIEW_HEADER, extrasaction="ignore")
+        sheet.writeheader()
+        sheet.writerows(
+            {"new term": row["term"], "object id": row["object_id"], "decision": mark} | row
+            for row, mark in decided
+        )
+    command(*made.arguments(tmp_path / "out"), "--review", tmp_path / "review.csv")
+    terms = {row["term"]: row for row in rows(tmp_path / "out", "terms")}
+    assert terms[placed[0]["term"]]["status"] == "known"
+    assert terms[label["term"]]["concept"] != label["object"]
+    again = {(row["subject"], row["object"], row["relation"]) for row in rows(tmp_path / "out")}
+    assert not again & {(row["subject"], row["object"], row["relation"]) for row, _ in decided}
+    assert placed[1]["term"] in first_parents(tmp_path / "out")
+    vocabulary = ["--vocabulary", made.folder / "known.ttl", "--review", tmp_path / "review.csv"]
+    command("export", "skos", *vocabulary, "--additions-only", "--output", tmp_path / "added.ttl")
+    added = rdflib.Graph().parse(tmp_path / "added.ttl")
+    concept = rdflib.URIRef(terms[placed[0]["term"]]["concept_id"])
+    assert list(added.subject_objects(SKOS.broader)) == [(concept, rdflib.URIRef(placed[0]["object_id"]))]
+
+
+@pytest.mark.parametrize("pairs", [1, 4])
+def test_a_sheet_of_a_few_pairs_keeps_its_own_wording(spark, made, tmp_path, pairs):
+    graph = rdflib.Graph().parse(made.folder / "known.ttl")
+    term, parent = next(
+        pair
+        for pair in made.parents.items()
+        if pair[1] not in made.parents and pair[0] not in made.parents.values()
+    )
+    children = sorted(child.removeprefix(BASE) for child in graph.subjects(SKOS.broader, BASE[parent]))
+    settings = made.settings | {"relations": {"has kind": {"direction": "broad_first", "skos": "broader"}}}
+    sheet = [(parent, child, "has kind") for child in children[:pairs]]
+    suggested = spherere.discover(sheet, [term], tmp_path, settings=settings).suggestions.to_pylist()
+    assert (parent, term, "has kind") in [
+        (row["subject"], row["object"], row["relation"]) for row in suggested
+    ]
+
+
+def test_a_list_that_is_all_known_gets_no_suggestions(spark, made, command, tmp_path):
+    terms = write_rows(tmp_path / "terms.txt", [read_rows(made.folder / "terms.tsv")[-1][:1]])
+    assert "1 known" in command(*made.arguments(tmp_path / "out", terms))
+    assert rows(tmp_path / "out") == []
+
+
+def test_definitions_of_nothing_are_refused(spark, made, command, tmp_path):
+    file = write_rows(tmp_path / "definitions.tsv", [("term", "definition"), ("nobody", "is not there")])
+    assert "defines none" in command(*made.arguments(tmp_path / "out"), "--definitions", file, code=2)
+
+
+def test_too_many_terms_are_refused(made, monkeypatch):
+    from spherere.config import Config
+    from spherere.storage.pairs import list_files
+
+    monkeypatch.setattr(inputs, "MAX_ENTRIES", 100)
+    files = inputs.DiscoveryFiles(
+        *(list_files([str(made.folder / name)]) for name in ("known.ttl", "terms.tsv"))
+    )
+    with pytest.raises(spherere.InputError, match="the limit is 100 together"):
+        inputs.read_given(files, Config())

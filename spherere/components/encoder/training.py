@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from spherere.components.encoder import Encoder
 from spherere.errors import InputError
 from spherere.method.arrays import Array, keyed_rng
-from spherere.method.encoder import PairEncoder, Prompter
+from spherere.method.encoder import PairEncoder, Prompter, upper_layers
 from spherere.terms.sources.pretrained import load_pretrained
 from spherere.training.descent import descend
 from spherere.training.optimizer import Optimizer
@@ -84,7 +84,7 @@ def fine_tune(
 
     encoder.to(session.device).train()
     groups = [
-        (_trained(encoder), settings.rate),
+        (upper_layers(encoder.backbone, _FROZEN), settings.rate),
         (list(encoder.head.parameters()), _HEAD_RATE),
     ]
     optimizer = Optimizer(groups, weight_decay=0.01)
@@ -100,12 +100,3 @@ def _length_buckets(lengths: Array, size: int, rng: np.random.Generator) -> Arra
     batches = np.lexsort((lengths, np.arange(len(lengths)) // (size * _BUCKET_BATCHES))).reshape(-1, size)
     stretches = np.arange(len(batches)) // _BUCKET_BATCHES
     return batches[np.lexsort((rng.random(len(batches)), stretches))]
-
-
-def _trained(encoder: PairEncoder) -> list[nn.Parameter]:
-    """Embeddings stay as they are, so that terms which training never saw remain comparable."""
-    layers = max(
-        (module for module in encoder.backbone.modules() if isinstance(module, nn.ModuleList)), key=len
-    )
-    encoder.backbone.requires_grad_(False)
-    return list(layers[round(_FROZEN * len(layers)) :].requires_grad_(True).parameters())

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # A formula, a number or a date, a truth value, an error, or the guard itself.
-_AT_RISK = r"[=+\-@\t\r'#.\d]|(?i:true|false)$"
+_AT_RISK = r"[=+\-@\t\r'#.0-9]|(?i:true|false)$"
 GUARD = f"^'({_AT_RISK})"
 FORMULA_GUARD = r"^'([=+\-@])"  # a plain list has no header to show it was guarded, and '70s is a term
 # Excel's errors in English and in other languages, Google Sheets' and LibreOffice's.

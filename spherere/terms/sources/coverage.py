@@ -35,7 +35,12 @@ def coverage_of(terms: Sequence[str], by_source: Sequence[Array]) -> Coverage:
 
 
 def checked_coverage(
-    shards: Sequence[Coverage], sources: Sequence[Source], kind: str, least: float, known: int = 0
+    shards: Sequence[Coverage],
+    sources: Sequence[Source],
+    kind: str,
+    least: float,
+    known: int = 0,
+    effect: str = "Their pairs are marked missing_vector and undecided.",
 ) -> Coverage:
     """Of all the shards together. `known` terms were not looked up."""
     terms, missing = sum(shard.terms for shard in shards), sum(shard.missing for shard in shards)
@@ -47,7 +52,7 @@ def checked_coverage(
         cause = _likely_cause(sources, examples)
         raise InputError(f"{message}. {cause} To go on regardless, lower terms.min_coverage.")
     if missing:
-        log.warning("%s. Their pairs are marked missing_vector and undecided.", message)
+        log.warning("%s. %s", message, effect)
     return Coverage(terms, missing, examples)
 
 

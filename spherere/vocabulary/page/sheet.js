@@ -1,7 +1,7 @@
 // review.csv, written and read again.
 
 // As `guarded` in storage/pairs/spreadsheet.py: a formula, a number or a date, a truth value, or the guard itself.
-const AT_RISK = /^(?:[=+\-@\t\r'#.\p{Nd}]|(?:true|false)\n?$)/iu;
+const AT_RISK = /^(?:[=+\-@\t\r'#.0-9]|(?:true|false)\n?$)/iu;
 const guarded = (cell) => (AT_RISK.test(cell) ? `'${cell}` : cell);
 const unguarded = (cell) => (cell.startsWith("'") && AT_RISK.test(cell.slice(1)) ? cell.slice(1) : cell);
 

@@ -1,0 +1,1 @@
+"""Discovery: which concept each new term names, and where a new concept belongs."""

@@ -1,0 +1,78 @@
+"""From the ranker's scores to the chance of being right, for the kind of list that was given."""
+
+import numpy as np
+import scipy.optimize
+from scipy.special import expit
+
+from spherere.method.arrays import Array, rank_in_group
+from spherere.vocabulary.discovery.catalogue import CHILD, PARENT
+from spherere.vocabulary.discovery.lists import Scored
+
+_TRUST = 4.0  # in the ranker's own logit, where rehearsal has little to say
+_USUAL_TERMS = 8  # a list of fewer terms is taken to be mostly like the rehearsed ones
+
+
+def _inputs(scored: Scored) -> Array:
+    sureness = -np.log1p(-0.99 * np.exp(scored.signs[:, 1]))
+    return np.column_stack([scored.signs.clip(-15, 15), sureness, np.ones(len(sureness))]).astype(np.float64)
+
+
+def _fitted(rehearsed: Scored) -> Array:
+    """A logistic regression, held near the first sign. Those of libraries can only be held near zero."""
+    inputs = _inputs(rehearsed)
+    usual = np.eye(inputs.shape[1])[0]
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        logits, moved = inputs @ weights, weights - usual
+        value = np.logaddexp(0, logits).sum() - logits @ rehearsed.right + _TRUST * moved @ moved / 2
+        return value, (expit(logits) - rehearsed.right) @ inputs + _TRUST * moved
+
+    def curvature(weights: Array) -> Array:
+        chances = expit(inputs @ weights)
+        return (inputs.T * chances * (1 - chances)) @ inputs + _TRUST * np.eye(len(usual))
+
+    return scipy.optimize.minimize(loss, usual, jac=True, hess=curvature, method="trust-exact").x
+
+
+def _best(scored: Scored, logits: Array) -> Array:
+    return logits[rank_in_group(scored.lists, -logits) == 0]
+
+
+def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int) -> float:
+    """How much likelier this list's terms are to have an answer than the rehearsed ones, in log odds.
+
+    It is the fixed point of Saerens, Latinne and Decaestecker (2002), on each term's best logit.
+    """
+    usual = (expit(rehearsed).sum() + 0.5) / (rehearsed_terms + 1)
+
+    def excess(shift: float) -> float:
+        share = (expit(real + shift).sum() + 0.5 * usual * _USUAL_TERMS) / (terms + 0.5 * _USUAL_TERMS)
+        return float(np.log(share / (1 - share) * (1 - usual) / usual) - shift)
+
+    return float(scipy.optimize.brentq(excess, -30, 30))
+
+
+def label_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
+    """A list may hold no synonyms at all, or little else."""
+    return _confidences(rehearsed, real, {(0, False), (0, True)})
+
+
+def place_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
+    """A list may hold only leaves, or whole branches."""
+    return _confidences(rehearsed, real, {(PARENT, True), (CHILD, False)})
+
+
+def _confidences(rehearsed: Scored, real: Scored, by_kind: set[tuple[int, bool]]) -> tuple[Array, Array]:
+    """Of both. `by_kind` are the questions, of known or new candidates, that some lists never answer."""
+    own, other = np.zeros(len(rehearsed.terms), np.float32), np.zeros(len(real.terms), np.float32)
+    sizes = [len(np.unique(scored.lists)) for scored in (rehearsed, real)]
+    for question in np.unique(real.questions).tolist():
+        for is_new in (False, True):
+            past, now = ((each.questions == question) & (each.is_new == is_new) for each in (rehearsed, real))
+            before, after = rehearsed.take(past), real.take(now)
+            weights = _fitted(before)
+            past_logits, logits = _inputs(before) @ weights, _inputs(after) @ weights
+            if (question, is_new) in by_kind and past.any():
+                logits += _shift(_best(before, past_logits), _best(after, logits), *sizes)
+            own[past], other[now] = expit(past_logits), expit(logits)
+    return own, other
