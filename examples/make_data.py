@@ -1,5 +1,6 @@
 """Derives examples/data from WordNet 3.0: python -m examples.make_data"""
 
+import csv
 import random
 from collections import Counter
 from pathlib import Path
@@ -136,6 +137,29 @@ def vehicle_thesaurus(synsets: dict[str, Synset], rng: random.Random) -> tuple[G
     return graph, sorted(new.items())
 
 
+def review_rows(synsets: dict[str, Synset], graph: Graph, terms: list[tuple[str, ...]]) -> list[list[str]]:
+    """A review sheet that accepts WordNet's parents for the first defined terms that have a known one."""
+    ids = {str(concept).rpartition("/")[2]: concept for concept in graph.subjects(SKOS.definition)}
+    by_gloss = {synset.gloss: synset for synset in synsets.values()}
+    rows = [
+        [term, term, "broader", synsets[parent].words[0], "accept", gloss, "", str(ids[parent])]
+        for term, gloss in terms
+        for symbol, parent, *_ in (by_gloss[gloss].pointers if gloss else [])
+        if symbol == "@" and parent in ids and (None, None, Literal(term, "en")) not in graph
+    ]
+    header = [
+        "new term",
+        "subject",
+        "relation",
+        "object",
+        "decision",
+        "definition",
+        "subject id",
+        "object id",
+    ]
+    return [header, *rows[:8]]
+
+
 def main() -> None:
     synsets, rng = read_synsets(), random.Random(0)
     pairs = classification_pairs(synsets, rng)
@@ -147,6 +171,8 @@ def main() -> None:
     graph, terms = vehicle_thesaurus(synsets, random.Random(0))
     graph.serialize(DATA / "vehicles.ttl")
     write_rows(DATA / "new_vehicles.tsv", [("term", "definition"), *terms])
+    with (DATA / "vehicles_review.csv").open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(review_rows(synsets, graph, terms))
     notice = [line.strip().partition(" ")[2] for line in read_lines("data.noun") if line.startswith(" ")]
     (DATA / "LICENSE").write_text("These files are derived from WordNet 3.0.\n\n" + "\n".join(notice) + "\n")
 

@@ -21,7 +21,7 @@ from spherere.vocabulary.discovery.catalogue import catalogue_of, concept_table
 from spherere.vocabulary.discovery.description import describe
 from spherere.vocabulary.discovery.lists import Lists
 from spherere.vocabulary.discovery.ranker import fresh_ranker, tuned
-from spherere.vocabulary.discovery.rehearsal import BORROWED, rehearse
+from spherere.vocabulary.discovery.rehearsal import BORROWED, RANKERS, rehearse
 from spherere.vocabulary.discovery.scene import Scene
 from spherere.vocabulary.discovery.start import start_file
 
@@ -88,8 +88,9 @@ def main() -> None:
     ]
     for kind in ("placing", "matching"):
         lists = Lists.joined([each[kind] for each in found])
-        ranker = tuned(fresh_ranker(lists), lists, np.arange(len(lists.terms)), 0, TrainingSession(), STEPS)
-        ranker.save(start_file(kind))
+        for number in range(RANKERS):
+            fresh, rows = fresh_ranker(lists, number), np.arange(len(lists.terms))
+            tuned(fresh, lists, rows, number, TrainingSession(), STEPS).save(start_file(f"{kind}-{number}"))
     rows = np.random.default_rng(0).choice(
         np.flatnonzero(lists.right.any(axis=(1, 2))), BORROWED_LISTS, False
     )

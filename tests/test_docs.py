@@ -36,22 +36,27 @@ def run(tmp_path):
 
 @pytest.mark.spark
 def test_the_readme(run, tmp_path):
-    start, usage, *_ = blocks("README.md", "sh")
+    start, growing, usage, *_ = blocks("README.md", "sh")
     assert re.findall(r"^make \w+", start, re.MULTILINE) == ["make demo", "make test"]
     printed = run("make", "-f", ROOT / "Makefile", "--assume-old=install", "demo", f"BIN={sys.prefix}/bin")
     assert "Sample predictions" in printed
     assert metrics(tmp_path / "out/demo")["scores"]["f1"] > 0.8
-    assert "weighted" in run("sh", "-ec", usage.replace(". .venv/bin/activate", ""))
+    assert "Precision to expect" in run("sh", "-ec", growing.replace(". .venv/bin/activate", ""))
+    assert "weighted" in run("sh", "-ec", usage)
     assert run(sys.executable, "-c", *blocks("README.md", "python")) == "['hypernym', 'antonym']\n"
 
 
 @pytest.mark.spark
 def test_the_tutorial(run, tmp_path):
     assert "Precision to expect" in run("sh", "-ec", "".join(blocks("docs/tutorial.md", "sh")))
-    graph = rdflib.Graph().parse(tmp_path / "out/vehicles/vehicles.ttl")
-    labels = {str(label) for label in graph.objects(None, rdflib.SKOS.prefLabel | rdflib.SKOS.altLabel)}
-    assert labels & set((ROOT / "examples/data/new_vehicles.txt").read_text().splitlines())
-    assert len(list(graph.subject_objects(rdflib.SKOS.broader))) > 100
+    known, grown = (
+        rdflib.Graph().parse(tmp_path / each / "vehicles.ttl") for each in ("examples/data", "out/vehicles")
+    )
+    assert not known - grown
+    assert rdflib.Literal("Model T", "en") in set((grown - known).objects(None, rdflib.SKOS.prefLabel))
+    first, second = (metrics(tmp_path / "out/vehicles" / each)["statuses"] for each in ("found", "second"))
+    assert first["label"] > 5
+    assert second["known"] > first["known"]
 
 
 @pytest.mark.spark

@@ -86,9 +86,8 @@ def discover(options: argparse.Namespace) -> None:
     statuses, output = metrics["statuses"], Location.of(options.output)
     found = [counted(statuses["new concept"], "new concept"), counted(statuses["label"], "other label")]
     found += [f"{statuses[name]:,} {name}" for name in ("known", "unreadable") if statuses[name]]
-    print(
-        f"{counted(metrics['terms'], 'term')} against {counted(metrics['concepts'], 'concept')}: {', '.join(found)}."
-    )
+    terms, concepts = counted(metrics["terms"], "term"), counted(metrics["concepts"], "concept")
+    print(f"{terms} against {concepts}: {', '.join(found)}.")
     if metrics["defined_concepts"] + metrics["defined_terms"]:
         print(
             f"Definitions were read for {counted(metrics['defined_concepts'], 'concept')} and "

@@ -6,6 +6,7 @@ from typing import Any
 
 from spherere.config import Config, Discovery
 from spherere.spark.jobs import shipped
+from spherere.stages.notes import log_notes
 from spherere.stages.runner import Runner
 from spherere.storage.artifact import Stored
 from spherere.storage.output import DISCOVERY_FILES
@@ -97,6 +98,7 @@ def discover(
         discovery=Discovery(all_new=config.discovery.all_new),
     )
     read = runner.one(stages.read_inputs, files, reading)
+    log_notes(read.notes)
     described, coverage = _describe(runner, config, read, sources)
     blocks = _blocks(coverage.terms - coverage.missing, _BLOCK_TERMS)
     trained = _train(runner, config, described, read.sizes["concepts"]) if blocks else []

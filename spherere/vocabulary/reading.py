@@ -49,7 +49,7 @@ def read_vocabulary(files: Sequence[PairFile], config: Config) -> Vocabulary:
 
 
 def check_vocabulary(files: Sequence[PairFile], config: Config) -> None:
-    """Shows faults before Spark starts. Small files are read whole, so that what is assumed is logged too."""
+    """Shows faults before Spark starts. Small files are read whole, and of others the first rows."""
     are_published = [
         each for file in files for each in read_each(file.location, partial(_checked, config.input))
     ]

@@ -174,6 +174,12 @@ def test_a_sheet_of_a_few_pairs_keeps_its_own_wording(spark, made, tmp_path, pai
     ]
 
 
+def test_what_reading_assumes_is_logged_once(spark, made, tmp_path, caplog):
+    first, second, third = list(made.parents)[:3]
+    spherere.discover([(first, second, "goes with")], [third], tmp_path, settings=made.settings)
+    assert len([message for message in caplog.messages if "goes with" in message]) == 1
+
+
 def test_a_list_that_is_all_known_gets_no_suggestions(spark, made, command, tmp_path):
     terms = write_rows(tmp_path / "terms.txt", [read_rows(made.folder / "terms.tsv")[-1][:1]])
     assert "1 known" in command(*made.arguments(tmp_path / "out", terms))

@@ -1,5 +1,6 @@
 """Reads what a discovery job is given."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,8 +8,9 @@ import pyarrow as pa
 
 from spherere.components.prior import TrainingPairs
 from spherere.config import Config
-from spherere.errors import InputError
+from spherere.errors import InputError, counted
 from spherere.inference.files import ModelFiles
+from spherere.stages.notes import taking_notes
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.term_lists import check_term_list, read_definitions, read_terms
 from spherere.storage.terms import normalise
@@ -29,6 +31,8 @@ from spherere.vocabulary.reviewed import reviewed_vocabulary
 
 MAX_ENTRIES = 1_000_000  # each task holds the vectors of all the concepts and terms
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class DiscoveryFiles:
@@ -45,7 +49,6 @@ class Given:
     terms: pa.Table  # `term`, `definition`, and the `entry` that it is, or that has it as a label
     questions: list[Question]  # the last is that of labels
     language: str
-    unused_definitions: int
 
 
 def checked_files(
@@ -64,7 +67,8 @@ def checked_files(
             raise InputError(f"{sheets[0]}: is a review sheet. Give the vocabulary that it is about too.")
         reviews = [*sheets, *reviews]
         if not (reviews and config.relations):  # a declared relation may be one that only reviewers use
-            check_vocabulary(vocabulary, config)
+            with taking_notes():  # the job reads it again, and says then what it assumes
+                check_vocabulary(vocabulary, config)
     return DiscoveryFiles(vocabulary, terms, definitions, reviews)
 
 
@@ -100,16 +104,27 @@ def read_given(files: DiscoveryFiles, config: Config) -> Given:
         "definition": list(terms.values()),
         "entry": [next(numbers) if entry is None else entry for entry in known],
     }
-    used = {*concepts["definition"].to_pylist(), *terms.values()}
-    if definitions and not used & set(definitions.values()) - {""}:
+    _check_definitions(definitions, concepts, list(terms), files, config)
+    questions = [*questions_of(vocabulary), label_question(vocabulary)]
+    return Given(catalogue, concepts, pa.table(table), questions, language)
+
+
+def _check_definitions(
+    definitions: dict[str, str], concepts: pa.Table, terms: list[str], files: DiscoveryFiles, config: Config
+) -> None:
+    if not definitions:
+        return
+    names = {normalise(name, config.input) for name in (*concepts["label"].to_pylist(), *terms)}
+    names |= set(concepts["id"].to_pylist())
+    # Texts are counted, since an id has two keys: as it is spelled, and as a term.
+    unused = set(definitions.values()) - {definitions[name] for name in names & definitions.keys()}
+    if names.isdisjoint(definitions):
         raise InputError(
             f"{files.definitions[0]}: defines none of the concepts or terms. Its first column must hold "
             f"their labels or ids, and begins with {next(iter(definitions))!r}."
         )
-    questions = [*questions_of(vocabulary), label_question(vocabulary)]
-    return Given(
-        catalogue, concepts, pa.table(table), questions, language, len(set(definitions.values()) - used)
-    )
+    if unused:
+        log.info("Left out, as of no concept or term here: %s", counted(len(unused), "definition"))
 
 
 def _vocabulary(

@@ -34,8 +34,8 @@ class Ranker(Artifact):
     weights: Mapping[str, Array]
 
 
-def fresh_ranker(lists: Lists) -> Ranker:
-    rng, features = keyed_rng(0, "ranker"), lists.features[lists.candidates >= 0].astype(np.float32)
+def fresh_ranker(lists: Lists, seed: int) -> Ranker:
+    rng, features = keyed_rng(seed, "ranker"), lists.features[lists.candidates >= 0].astype(np.float32)
     columns, questions = features.shape[1], lists.right.shape[2]
     shapes = {
         "inner": (columns + 1, _HIDDEN),

@@ -45,8 +45,8 @@ def shares_of(terms: Array, owners: Array, count: int) -> Array:
     return scramble(concepts.astype(np.uint64), 0) % count
 
 
-def starting_ranker(kind: Kind, lists: Lists) -> Ranker:
-    return widened(shipped(Ranker, kind), lists.features.shape[2], lists.right.shape[2])
+def starting_ranker(kind: Kind, number: int, lists: Lists) -> Ranker:
+    return widened(shipped(Ranker, f"{kind}-{number}"), lists.features.shape[2], lists.right.shape[2])
 
 
 def train_ranker(
@@ -54,7 +54,6 @@ def train_ranker(
 ) -> tuple[Ranker, Scored]:
     """With its scores for the lists that it was kept from."""
     kept_out = shares_of(lists.terms, owners, RANKERS) == number
-    ranker = tuned(
-        starting_ranker(kind, lists), lists, np.flatnonzero(~kept_out), RANKERS * seed + number, session
-    )
+    start = starting_ranker(kind, number, lists)
+    ranker = tuned(start, lists, np.flatnonzero(~kept_out), RANKERS * seed + number, session)
     return ranker, score([ranker], lists.take(kept_out), np.flatnonzero(kept_out))

@@ -8,6 +8,7 @@ import numpy as np
 
 from spherere.config import Config
 from spherere.method.arrays import Array, unit
+from spherere.stages.notes import Note, taking_notes
 from spherere.stages.task import Task, stage
 from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.location import Location
@@ -41,6 +42,7 @@ class Read:
     questions: list[Question]
     language: str
     sizes: dict[str, int]
+    notes: list[Note]
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ def _kept(task: Task, make: Callable[[], T]) -> T:
 
 @stage("Reading the vocabulary and the terms")
 def read_inputs(task: Task, files: DiscoveryFiles, config: Config) -> Read:
-    given = read_given(files, config)
+    with taking_notes() as notes:
+        given = read_given(files, config)
     catalogue, concepts, terms = given.catalogue, task.file("concepts.parquet"), task.file("terms.parquet")
     write_parquet(given.concepts, concepts)
     write_parquet(given.terms, terms)
@@ -99,9 +102,8 @@ def read_inputs(task: Task, files: DiscoveryFiles, config: Config) -> Read:
         "texts": len(catalogue.labels) + int(catalogue.defined.sum()),
         "defined_concepts": int(catalogue.defined[: catalogue.known].sum()),
         "defined_terms": int(catalogue.defined[catalogue.known :].sum()),
-        "unused_definitions": given.unused_definitions,
     }
-    return Read(task.save(catalogue), concepts, terms, given.questions, given.language, sizes)
+    return Read(task.save(catalogue), concepts, terms, given.questions, given.language, sizes, notes)
 
 
 @stage("Finding the vectors of labels and definitions")
@@ -193,6 +195,7 @@ def place_terms(
     scores, neighbours = [], []
     for terms in in_batches(own_share(task, listed)):
         lists, nearest = placer.lists(terms, candidates)
-        scores.append(score(loaded or [rehearsal.starting_ranker("placing", lists)], lists, terms))
+        # A vocabulary of a concept or two has nothing to rehearse on.
+        scores.append(score(loaded or [rehearsal.starting_ranker("placing", 0, lists)], lists, terms))
         neighbours.append(Neighbours(terms, nearest[:, :_SUPPORTING_NEIGHBOURS]))
     return task.save(Scored.joined(scores)), task.save(Neighbours.joined(neighbours))
