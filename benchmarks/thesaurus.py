@@ -63,11 +63,11 @@ def listed(graph: Graph, known: Graph, hidden: set[URIRef], kind: str) -> dict[s
         for concept, label in random.Random(0).sample(others, round(HIDDEN_SHARE * len(others))):
             known.remove((concept, SKOS.altLabel, label))
             labels.append((concept, label))
-    return dict(sorted((str(label), concept) for concept, label in labels))
+    return dict(sorted((str(label).strip(), concept) for concept, label in labels))
 
 
 def preferred(graph: Graph, concept: URIRef) -> str:
-    return str(min(graph.objects(concept, SKOS.prefLabel), key=lambda label: label.language != "en"))
+    return str(min(graph.objects(concept, SKOS.prefLabel), key=lambda label: label.language != "en")).strip()
 
 
 def report(found: Discovered, truth: Truth) -> None:

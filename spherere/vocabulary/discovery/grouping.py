@@ -58,6 +58,12 @@ def name_concepts(scene: Scene, scored: Scored, chances: Array) -> Naming:
             mean = sum(pairs[_pair(member, term)] for term in group if term != member) / len(members)
             pairs[_pair(member, head)] = max(pairs[_pair(member, head)], mean)
             concepts[member], confidence[member] = head, pairs[_pair(member, head)]
+    # Two labels of one concept need no suggestion of their own.
+    pairs = {
+        pair: chance
+        for pair, chance in pairs.items()
+        if concepts[pair[0]] != concepts[pair[1]] or concepts[pair[0]] in pair
+    }
     ends = np.array([sorted(pair, key=preference) for pair in pairs], np.int32).reshape(-1, 2)
     return Naming(
         concepts,

@@ -37,10 +37,13 @@ def suggested(scene: Scene, naming: Naming, scored: Scored, chances: Array, sett
     members = sparse(entries, groups, (len(entries),) * 2)
     pooling = shares(scaled((members @ members.T).tocsr(), columns=1 + (_DEFINED_WEIGHT - 1) * scene.defined))
     parts = [Suggested(naming.terms, np.full(len(naming.terms), LABEL), naming.others, naming.chances)]
+    same = sparse(naming.terms, naming.others, members.shape, naming.chances)
+    same = pooling @ scaled(same + same.T, columns=~catalogue.is_known)
     for question in np.unique(catalogue.answers[:, 1]).tolist():
         rows = scored.questions == question
         own = sparse(scored.terms[rows], scored.candidates[rows], members.shape, chances[rows])
         pooled = scaled(pooling @ own, naming.newness, naming.newness)
+        pooled = pooled - pooled.multiply(same)  # a likely synonym is no parent
         cells = pooled.tocoo()
         turned = values_at(pooled[cells.col], cells.row[:, None].astype(np.int32))[:, 0]
         kept = (groups[cells.row] != cells.col) & (cells.data > turned)  # of two new terms, one is the parent
