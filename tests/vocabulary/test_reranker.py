@@ -6,6 +6,7 @@ from spherere.training.session import TrainingSession
 from spherere.vocabulary.discovery import reranker
 from spherere.vocabulary.discovery.catalogue import Catalogue
 from spherere.vocabulary.discovery.reranker import Opinions, Reranker, Shortlists, fit_blend, reranked
+from tests.simulated_cuda import simulated_cuda
 from tests.tiny_encoder import save_tiny_encoder
 
 
@@ -33,6 +34,14 @@ def test_fine_tuning_teaches_parents_that_hold_for_other_terms(tmp_path, monkeyp
     assert share_right() < 0.5
     other.load(student.fine_tune(lists.take(np.arange(90)), 0, TrainingSession()))
     assert share_right() > 0.9
+
+
+def test_it_is_tuned_and_asked_on_a_gpu(tmp_path):
+    with simulated_cuda():
+        student, lists = lettered(tmp_path, "cuda:0")
+        student.load(student.fine_tune(lists, 0, TrainingSession(device="cuda:0")))
+        assert next(student.backbone.parameters()).is_cuda
+        np.testing.assert_allclose(np.exp(student.opinions(lists).shares).sum(axis=1), 1, rtol=1e-4)
 
 
 @pytest.mark.parametrize("is_useful", [True, False])

@@ -64,9 +64,9 @@ class Catalogue(Artifact):
 
         return np.isin(codes(terms, questions, others), codes(*self.rejected.T))
 
-    def glosses(self, entries: Array) -> list[str]:
-        """Each one's label with its definition, which alone may not say what it defines."""
-        pairs = zip(self.labels[entries], self.definitions[entries], strict=True)
+    def glosses(self, labels: Array) -> list[str]:
+        """Each with its entry's definition, which alone may not say what it defines."""
+        pairs = zip(self.labels[labels], self.definitions[self.owners[labels]], strict=True)
         return [f"{label}: {definition}" if definition else label for label, definition in pairs]
 
     def texts(self, rows: Array) -> list[str]:

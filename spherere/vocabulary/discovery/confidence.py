@@ -12,20 +12,20 @@ _TRUST = 4.0  # in the ranker's own logit, where rehearsal has little to say
 _USUAL_TERMS = 8  # a list of fewer terms is taken to be mostly like the rehearsed ones
 
 
-def _inputs(scored: Scored) -> Array:
+def _inputs(scored: Scored, as_other: Array) -> Array:
     sureness = -np.log1p(-0.99 * np.exp(scored.signs[:, 1]))
-    return np.column_stack([scored.signs.clip(-15, 15), sureness, np.ones(len(sureness))]).astype(np.float64)
+    columns = [scored.signs.clip(-15, 15), sureness, as_other, np.ones(len(sureness))]
+    return np.column_stack(columns).astype(np.float64)
 
 
-def _fitted(rehearsed: Scored) -> Array:
-    """A logistic regression, held near the first sign. Those of libraries can only be held near zero."""
-    inputs = _inputs(rehearsed)
+def _fitted(inputs: Array, right: Array) -> Array:
+    """A logistic regression, held near the first input. Those of libraries can only be held near zero."""
     usual = np.eye(inputs.shape[1])[0]
 
     def loss(weights: Array) -> tuple[float, Array]:
         logits, moved = inputs @ weights, weights - usual
-        value = np.logaddexp(0, logits).sum() - logits @ rehearsed.right + _TRUST * moved @ moved / 2
-        return value, (expit(logits) - rehearsed.right) @ inputs + _TRUST * moved
+        value = np.logaddexp(0, logits).sum() - logits @ right + _TRUST * moved @ moved / 2
+        return value, (expit(logits) - right) @ inputs + _TRUST * moved
 
     def curvature(weights: Array) -> Array:
         chances = expit(inputs @ weights)
@@ -34,8 +34,8 @@ def _fitted(rehearsed: Scored) -> Array:
     return scipy.optimize.minimize(loss, usual, jac=True, hess=curvature, method="trust-exact").x
 
 
-def _best(scored: Scored, logits: Array) -> Array:
-    return logits[rank_in_group(scored.lists, -logits) == 0]
+def _best(lists: Array, logits: Array) -> Array:
+    return logits[rank_in_group(lists, -logits) == 0]
 
 
 def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int) -> float:
@@ -54,25 +54,39 @@ def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int) -> f
 
 def label_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
     """A list may hold no synonyms at all, or little else."""
-    return _confidences(rehearsed, real, {(0, False), (0, True)})
+    return _confidences(
+        rehearsed, real, {(0, False): np.inf, (0, True): np.inf}, np.zeros(len(rehearsed.terms)), 0
+    )
 
 
-def place_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
-    """A list may hold only leaves, or whole branches."""
-    return _confidences(rehearsed, real, {(PARENT, True), (CHILD, False)})
+def place_confidences(rehearsed: Scored, real: Scored, entries: int, others: float) -> tuple[Array, Array]:
+    """A share `others` of the list is not preferred labels.
+
+    A list of leaves lowers the odds of links between inner concepts. None raises them, since synonyms that
+    were not grouped look like such links too.
+    """
+    return _confidences(
+        rehearsed, real, {(PARENT, True): 0, (CHILD, False): 0}, rehearsed.terms >= entries, others
+    )
 
 
-def _confidences(rehearsed: Scored, real: Scored, by_kind: set[tuple[int, bool]]) -> tuple[Array, Array]:
-    """Of both. `by_kind` are the questions, of known or new candidates, that some lists never answer."""
+def _confidences(
+    rehearsed: Scored, real: Scored, by_kind: dict[tuple[int, bool], float], as_other: Array, others: float
+) -> tuple[Array, Array]:
+    """Of both. `by_kind` holds the questions, of known or new candidates, that some lists never answer.
+
+    With each stands the most by which a list may raise their log odds.
+    """
     own, other = np.zeros(len(rehearsed.terms), np.float32), np.zeros(len(real.terms), np.float32)
     sizes = [len(np.unique(scored.lists)) for scored in (rehearsed, real)]
+    past_inputs, inputs = _inputs(rehearsed, as_other), _inputs(real, np.full(len(real.terms), others))
     for question in np.unique(real.questions).tolist():
         for is_new in (False, True):
             past, now = ((each.questions == question) & (each.is_new == is_new) for each in (rehearsed, real))
-            before, after = rehearsed.take(past), real.take(now)
-            weights = _fitted(before)
-            past_logits, logits = _inputs(before) @ weights, _inputs(after) @ weights
+            weights = _fitted(past_inputs[past], rehearsed.right[past])
+            past_logits, logits = past_inputs[past] @ weights, inputs[now] @ weights
             if (question, is_new) in by_kind and past.any():
-                logits += _shift(_best(before, past_logits), _best(after, logits), *sizes)
+                best = _best(rehearsed.lists[past], past_logits), _best(real.lists[now], logits)
+                logits += min(_shift(*best, *sizes), by_kind[question, is_new])
             own[past], other[now] = expit(past_logits), expit(logits)
     return own, other

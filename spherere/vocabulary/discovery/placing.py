@@ -41,18 +41,19 @@ _PROPOSING_A_LINK = 0.7
 class Placer:
     def __init__(self, scene: Scene) -> None:
         self.scene, description, size = scene, scene.description, scene.catalogue.size
-        self.gloss_rows = np.where(scene.defined, description.gloss_rows, np.arange(size)).astype(np.int32)
-        self.vectors = description.vectors
-        self.joint = unit(self.vectors[:size] + self.vectors[self.gloss_rows])
+        self.vectors, self.names = description.vectors, scene.names
+        self.gloss_rows = np.where(scene.defined, description.gloss_rows, self.names)
+        self.joint = unit(self.vectors[self.names] + self.vectors[self.gloss_rows])
         self.near_known = Searcher(self.joint, scene.known & description.readable[:size])
         self.near_listed = Searcher(self.joint, scene.listed)
         self.tree = Tree(scene, self.joint)
 
-        words, in_view, up = description.words, scene.known | scene.listed, self.tree.up
-        self.letters, self.label_words = words["letters"][:size], words["words"][:size]
-        self.gloss_words = scaled(words["gloss words"], scene.defined) + scaled(
-            self.label_words, ~scene.defined
-        )
+        in_view, up = scene.known | scene.listed, self.tree.up
+        tables = ("letters", "words", *_ALIKE, *IN_LABEL, *IN_DEFINITION)
+        self.words = words = {name: description.words[name][self.names] for name in tables}
+        self.letters, self.label_words = words["letters"], words["words"]
+        self.gloss_words = scaled(description.words["gloss words"], scene.defined)
+        self.gloss_words += scaled(self.label_words, ~scene.defined)
         self.names_in = {place: scaled(words[place], columns=in_view) for place in IN_LABEL}
         self.names_in |= {place: scaled(words[place], scene.defined, in_view) for place in IN_DEFINITION}
         namers = {place: scaled(self.names_in[place], scene.known) for place in ("end", "named", "early")}
@@ -105,7 +106,7 @@ class Placer:
         columns += [self.scene.defined[terms], self.scene.defined[candidates], self.scene.listed[candidates]]
         columns += [
             cosines[:, 0],
-            np.einsum("nd,nd->n", self.vectors[terms], self.vectors[self.gloss_rows[terms]]),
+            np.einsum("nd,nd->n", self.vectors[self.names[terms]], self.vectors[self.gloss_rows[terms]]),
         ]
         columns.append(np.broadcast_to(np.log1p(np.arange(count)), candidates.shape))
         # Last, since the ranker that training starts from has met no such links.
@@ -113,7 +114,7 @@ class Placer:
             columns += [3 * values_at(votes_by_link, candidates), np.log1p(links.sum(axis=0))[candidates]]
         has_children = self.answers[CHILD][terms].sum(axis=1) > 0
         lists = Lists(
-            terms,
+            self.names[terms],
             candidates,
             self.scene.listed[candidates],
             stacked(columns, candidates),
@@ -144,7 +145,7 @@ class Placer:
                 f"{name}, its child": strongest(own, 8) @ tree.few_down,
             }
         for name, likeness, temperature in (
-            ("name", dots(self.vectors[terms], self.vectors, near), 0.07),
+            ("name", dots(self.vectors[self.names[terms]], self.vectors, near), 0.07),
             ("gloss", dots(self.vectors[self.gloss_rows[terms]], self.vectors, self.gloss_rows[near]), 0.07),
             ("letters", sparse_dots(self.letters[terms], self.letters, near), 0.1),
             ("words", sparse_dots(self.gloss_words[terms], self.gloss_words, near), 0.05),
@@ -157,7 +158,7 @@ class Placer:
         return {name: table.sqrt() for name, table in votes.items()}
 
     def _words_votes(self, terms: Array) -> dict[str, Sparse]:
-        up, words = self.tree.up, self.scene.description.words
+        up, words = self.tree.up, self.words
         votes = {place: table[terms] for place, table in self.names_in.items()}
         for place in ("end", "early", "genus"):
             votes[f"{place}, its parent"] = (votes[place] @ up).minimum(1.5)
@@ -172,7 +173,8 @@ class Placer:
 
     def _cosines(self, terms: Array, candidates: Array) -> list[Array]:
         glosses, others = self.gloss_rows[terms], self.gloss_rows[candidates]
-        ends = [(glosses, candidates), (terms, candidates), (glosses, others), (terms, others)]
+        names, other_names = self.names[terms], self.names[candidates]
+        ends = [(glosses, other_names), (names, other_names), (glosses, others), (names, others)]
         return [
             dots(self.joint[terms], self.joint, candidates),
             *(dots(self.vectors[own], self.vectors, other) for own, other in ends),
@@ -180,7 +182,7 @@ class Placer:
         ]
 
     def _spellings(self, terms: Array, candidates: Array) -> list[Array]:
-        words, labels, glosses = self.scene.description.words, self.label_words, self.gloss_words
+        words, labels, glosses = self.words, self.label_words, self.gloss_words
         ends = [(self.letters, self.letters), (glosses, glosses), (glosses, labels), (labels, glosses)]
         ends += [(words[name], words[name]) for name in _ALIKE]
         columns = [sparse_dots(own[terms], other, candidates) for own, other in ends]

@@ -48,7 +48,8 @@ def write_results(
     """The folder of the files that it writes, and their summary."""
     scene, naming, places = described.scene(), findings.naming.load(), joined_scores(findings.places)
     held_out, matches = joined_scores(findings.held_out_places), joined_scores(findings.held_out_matches)
-    rehearsed_chances, chances = place_confidences(held_out, places)
+    others = np.sum(naming.concepts != np.arange(scene.catalogue.size)) / max(scene.listed.sum(), 1)
+    rehearsed_chances, chances = place_confidences(held_out, places, scene.catalogue.size, others)
     if findings.opinions:
         blend = fit_blend(
             rehearsed_chances, held_out.right, Opinions.joined([each.load() for _, each in findings.opinions])
@@ -73,7 +74,7 @@ def write_results(
         "language": read.language,
         **{name: size for name, size in read.sizes.items() if name not in ("new", "texts")},
         "unplaced": len(unplaced),
-        "hidden_terms": len(np.unique(held_out.terms)),
+        "hidden_terms": len(np.unique(scene.catalogue.owners[held_out.terms])),
         "wording": {
             name: {"relation": read.questions[at].relation, "turned": read.questions[at].turned}
             for name, at in (("hierarchy", PARENT), ("synonymy", LABEL))

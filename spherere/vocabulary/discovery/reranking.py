@@ -21,11 +21,11 @@ def _reranker(task: Task, source: Source, catalogue: Stored[Catalogue]) -> Reran
         return Reranker(folder, source.name, catalogue.load(), task.device)
 
 
-def _split(held_out: Sequence[Stored[Scored]]) -> tuple[Shortlists, Shortlists]:
+def _split(held_out: Sequence[Stored[Scored]], catalogue: Stored[Catalogue]) -> tuple[Shortlists, Shortlists]:
     """The rehearsed lists to train on, and the others."""
     lists = Shortlists.among(joined_scores(held_out))
-    terms = np.unique(lists.terms)
-    kept_out = np.isin(lists.terms, terms[:: max(_KEPT_OUT, len(terms) // _MOST_KEPT_OUT)])
+    concepts = np.unique(owners := catalogue.load().owners[lists.terms])
+    kept_out = np.isin(owners, concepts[:: max(_KEPT_OUT, len(concepts) // _MOST_KEPT_OUT)])
     return lists.take(~kept_out), lists.take(kept_out)
 
 
@@ -38,7 +38,9 @@ def check_reranker(task: Task, source: Source, catalogue: Stored[Catalogue]) -> 
 def train_reranker(
     task: Task, source: Source, catalogue: Stored[Catalogue], held_out: Sequence[Stored[Scored]], seed: int
 ) -> Stored[RerankerWeights] | None:
-    weights = _reranker(task, source, catalogue).fine_tune(_split(held_out)[0], seed, task.training())
+    weights = _reranker(task, source, catalogue).fine_tune(
+        _split(held_out, catalogue)[0], seed, task.training()
+    )
     return None if task.collective.rank else task.save(weights)
 
 
@@ -52,7 +54,7 @@ def rerank(
     held_out: Sequence[Stored[Scored]],
 ) -> tuple[Stored[Opinions], Stored[Opinions]]:
     """Of one block of new terms, and of this task's share of the hidden concepts."""
-    reranker, (_, hidden) = _reranker(task, source, catalogue), _split(held_out)
+    reranker, (_, hidden) = _reranker(task, source, catalogue), _split(held_out, catalogue)
     reranker.load(weights.load())
     own = hidden.take(own_share(task, np.arange(len(hidden.terms))))
     return task.save(reranker.opinions(Shortlists.among(places.load()))), task.save(

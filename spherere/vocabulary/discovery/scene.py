@@ -13,7 +13,7 @@ from spherere.vocabulary.discovery.tables import Sparse, scaled, sparse, stronge
 
 _PARTS = 10  # a tenth of the concepts is hidden at a time
 _ENOUGH_HIDDEN, _MOST_HIDDEN, _MOST_PASSES = 1000, 5000, 3
-_HIDDEN_LABELS, _BRANCH = 0.15, 5
+_HIDDEN_LABELS, _RENAMED, _BRANCH = 0.15, 0.4, 5
 _MOST_PARENTS, _MOST_HIDDEN_LEVELS = 16, 8
 
 
@@ -25,6 +25,7 @@ class Scene:
     known: Array  # marks entries
     listed: Array  # marks the new entries that another may go under
     defined: Array  # marks the entries whose definitions are in view
+    names: Array  # the label that each entry goes by
     known_labels: Array
     listed_labels: Array
 
@@ -34,7 +35,15 @@ class Scene:
         readable = description.readable[: len(labels)]
         listed, defined = ~labels & readable, catalogue.defined
         return cls(
-            catalogue, description, questions, catalogue.is_known, listed[:size], defined, labels, listed
+            catalogue,
+            description,
+            questions,
+            catalogue.is_known,
+            listed[:size],
+            defined,
+            np.arange(size, dtype=np.int32),
+            labels,
+            listed,
         )
 
     def answers(self, question: int) -> Sparse:
@@ -60,28 +69,35 @@ class Scene:
         turn, part = divmod(number, parts := min(_PARTS, catalogue.known))
         hidden = np.zeros(catalogue.size, bool)
         hidden[keyed_rng(seed, "hidden concepts", turn).permutation(catalogue.known)[part::parts]] = True
-        if number % 2:  # a list may hold whole branches, in which siblings are not each other's parents
-            children = self.answers(CHILD)
-            chances = scaled(children, hidden * np.minimum(_BRANCH / (children.sum(axis=1) + 1), 0.7)).sum(
-                axis=0
-            )
-            hidden |= (rng.random(len(hidden)) < chances) & (
-                hidden.sum() + chances.sum() < catalogue.known / 2
-            )
+        if number % 2:
+            hidden = self._with_children(hidden, rng)
         is_other = np.arange(len(catalogue.owners)) >= catalogue.size
         readable = self.description.readable[: len(is_other)]
         of_hidden, with_all = hidden[catalogue.owners], (rng.random(len(hidden)) < 0.5)[catalogue.owners]
         taken = is_other & ~of_hidden & (rng.random(len(is_other)) < _HIDDEN_LABELS)
         # Hidden concepts keep their definitions no more often than the real list has them.
         own, wanted = (self.defined[side].sum() / max(side.sum(), 1) for side in (self.known, self.listed))
+        defined = self.defined & (~hidden | (rng.random(len(hidden)) * own < wanted))
+        # Other labels are looser than preferred ones, and so harder to place.
+        others, names = np.flatnonzero(is_other & of_hidden & readable), self.names.copy()
+        others = rng.permutation(others[(rng.random(len(hidden)) < _RENAMED)[catalogue.owners[others]]])
+        names[catalogue.owners[others]] = others
         return replace(
             self,
             known=self.known & ~hidden,
             listed=hidden & readable[: len(hidden)],
-            defined=self.defined & (~hidden | (rng.random(len(hidden)) * own < wanted)),
+            defined=defined & (names == self.names),
+            names=names,
             known_labels=self.known_labels & ~of_hidden & ~taken,
             listed_labels=(taken | (of_hidden & (with_all | ~is_other))) & readable,
         )
+
+    def _with_children(self, hidden: Array, rng: np.random.Generator) -> Array:
+        """A list may hold whole branches, in which siblings are not each other's parents."""
+        children = self.answers(CHILD)
+        chances = scaled(children, hidden * np.minimum(_BRANCH / (children.sum(axis=1) + 1), 0.7)).sum(axis=0)
+        leaves_enough = hidden.sum() + chances.sum() < self.catalogue.known / 2
+        return hidden | ((rng.random(len(hidden)) < chances) & leaves_enough)
 
 
 def rounds(concepts: int) -> int:

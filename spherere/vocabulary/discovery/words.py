@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def words_of(text: str) -> Words:
 
 def word_tables(catalogue: Catalogue) -> dict[str, Sparse]:
     """By name, tables with a row for each label or each entry."""
-    texts, size = catalogue.labels[:], catalogue.size
+    texts = catalogue.labels[:]
     labels = list(map(words_of, texts))
     definitions = [words_of(text)[:_DEFINITION_WORDS] for text in catalogue.definitions[:]]
     glosses = [label + definition for label, definition in zip(labels, definitions, strict=False)]
@@ -47,9 +48,9 @@ def word_tables(catalogue: Catalogue) -> dict[str, Sparse]:
         "words": words[: len(labels)],
         "gloss words": words[len(labels) :],
         "letters": _weighted(indicators([list(_letter_runs(label)) for label in labels])),
-        "last word": indicators([label[-1:] for label in labels[:size]]),
-        "first word": indicators([label[:1] for label in labels[:size]]),
-        "last letters": indicators([[text.casefold()[-4:]] for text in texts[:size]]),
+        "last word": indicators([label[-1:] for label in labels]),
+        "first word": indicators([label[:1] for label in labels]),
+        "last letters": indicators([[text.casefold()[-4:]] for text in texts]),
         # Labels that differ only in endings, spacing or the order of their words share a column.
         "variants": indicators([{"".join(label), "".join(sorted(label))} - {""} for label in labels]),
         "initials": indicators([_initials(text) for text in texts]),
@@ -82,7 +83,7 @@ def _weighted(counts: Sparse) -> Sparse:
 
 
 def _mentions(labels: Sequence[Words], definitions: Sequence[Words], owners: list[int]) -> dict[str, Sparse]:
-    """(entries, entries) for each place in which one may name another."""
+    """(labels, entries) for each place in which a label, or its definition, may name another entry."""
     senses: dict[Words, list[int]] = defaultdict(list)
     for label, owner in zip(labels, owners, strict=True):
         if len(senses[label]) < _MOST_SENSES:
@@ -97,26 +98,26 @@ def _mentions(labels: Sequence[Words], definitions: Sequence[Words], owners: lis
                 stop += 1
 
     found: dict[str, dict[tuple[int, int], float]] = {place: {} for place in IN_LABEL + IN_DEFINITION}
-    for entry, (label, definition) in enumerate(zip(labels, definitions, strict=False)):
+    for row, (label, definition) in enumerate(zip_longest(labels, definitions, fillvalue=())):
         for start, stop, other in spans(label):
             if stop - start < len(label):
                 place = "end" if stop == len(label) else "inside" if start else "start"
-                found[place][entry, other] = 0.5 + (stop - start) / len(label)
+                found[place][row, other] = 0.5 + (stop - start) / len(label)
         for last in label[-1:]:  # the head of a closed compound
             for start in range(2, min(len(last) - 2, 30)):
-                found["suffix"] |= {(entry, other): 1 for other in senses.get((last[start:],), ())}
+                found["suffix"] |= {(row, other): 1 for other in senses.get((last[start:],), ())}
         copula = next((at for at, word in enumerate(definition[:_COPULA_WITHIN]) if word in _COPULAS), -1)
         for start, stop, other in spans(definition):
-            found["named"][entry, other] = 1
+            found["named"][row, other] = 1
             if start > copula:
                 earliness, following = 4 / (3 + start - copula), "".join(definition[stop : stop + 1])
-                found["early"].setdefault((entry, other), earliness)
+                found["early"].setdefault((row, other), earliness)
                 if len(following) <= 2 or following in _AFTER_A_GENUS:
-                    found["genus"].setdefault((entry, other), earliness)
-    return {place: _without_self(cells, len(definitions)) for place, cells in found.items()}
+                    found["genus"].setdefault((row, other), earliness)
+    return {place: _without_self(cells, owners, len(definitions)) for place, cells in found.items()}
 
 
-def _without_self(cells: dict[tuple[int, int], float], size: int) -> Sparse:
+def _without_self(cells: dict[tuple[int, int], float], owners: list[int], size: int) -> Sparse:
     rows, columns = np.array(list(cells), np.int32).reshape(-1, 2).T
-    others = rows != columns
-    return sparse(rows[others], columns[others], (size, size), np.array(list(cells.values()))[others])
+    others = np.array(owners)[rows] != columns
+    return sparse(rows[others], columns[others], (len(owners), size), np.array(list(cells.values()))[others])
