@@ -1,9 +1,11 @@
 import re
 
 import pytest
+import rdflib
 
 from spherere.benchmark import experiments
 from spherere.cli import benchmark
+from tests.vocabulary.thesaurus import BASE, make_thesaurus
 from tests.world import write_rows
 
 
@@ -43,3 +45,23 @@ def test_tables_stand_beside_the_papers_and_resume_without_spark(
     monkeypatch.setattr(experiments, "code_version", lambda _: "edited")
     with pytest.raises(pytest.fail.Exception, match="measured again"):
         command("benchmark", *options)
+
+
+def test_placing_is_scored_on_the_split_that_is_asked_for(spark, command, tmp_path):
+    made, folder = make_thesaurus(tmp_path), tmp_path / "sets/food"
+    links = rdflib.Graph().parse(tmp_path / "known.ttl").subject_objects(rdflib.SKOS.broader)
+    known = sorted((x.removeprefix(BASE), y.removeprefix(BASE), "hypernym") for x, y in links)
+    new = [(*pair, "hypernym") for pair in made.parents.items() if pair[1] not in made.parents]
+    write_rows(folder / "known.tsv", known)
+    write_rows(folder / "test.tsv", [(term, known[0][0], label) for term, _, label in new])
+    write_rows(folder / "val.tsv", new)
+
+    def figure(split):
+        settings = [f"--set={key}={value}" for key, value in made.settings.items()]
+        options = [f"--vocabularies={folder.parent}", f"--output={tmp_path}/out", "--seeds=1", *settings]
+        printed = command("benchmark", *options, f"--split={split}")
+        assert re.search(r"cited\) +0.602$", printed, re.MULTILINE)
+        return float(re.search(r"^default +([\d.]+)$", printed, re.MULTILINE)[1])
+
+    assert figure("validation") > 0.7
+    assert figure("test") < 0.1  # whose parents are all wrong
