@@ -157,27 +157,37 @@ def test_decisions_reach_the_next_round_and_the_export(found, made, command, tmp
     assert list(added.subject_objects(SKOS.broader)) == [(concept, rdflib.URIRef(placed[0]["object_id"]))]
 
 
-@pytest.mark.parametrize("pairs", [1, 4])
-def test_a_sheet_of_a_few_pairs_keeps_its_own_wording(spark, made, tmp_path, pairs):
-    graph = rdflib.Graph().parse(made.folder / "known.ttl")
-    term, parent = next(
-        pair
-        for pair in made.parents.items()
-        if pair[1] not in made.parents and pair[0] not in made.parents.values()
-    )
-    children = sorted(child.removeprefix(BASE) for child in graph.subjects(SKOS.broader, BASE[parent]))
+def small_sheet(made, relation):
+    """Three known concepts with their children, and a new child of each."""
+    graph, inner = rdflib.Graph().parse(made.folder / "known.ttl"), set(made.parents.values())
+    new = [
+        (parent, term)
+        for term, parent in made.parents.items()
+        if parent not in made.parents and term not in inner
+    ][:3]
+    children = ((parent, child) for parent, _ in new for child in graph.subjects(SKOS.broader, BASE[parent]))
+    return sorted((parent, child.removeprefix(BASE), relation) for parent, child in children), new
+
+
+def test_a_small_sheet_keeps_its_own_wording_and_finds_no_synonyms(spark, made, tmp_path):
+    sheet, new = small_sheet(made, "has kind")
     settings = made.settings | {"relations": {"has kind": {"direction": "broad_first", "skos": "broader"}}}
-    sheet = [(parent, child, "has kind") for child in children[:pairs]]
-    suggested = spherere.discover(sheet, [term], tmp_path, settings=settings).suggestions.to_pylist()
-    assert (parent, term, "has kind") in [
-        (row["subject"], row["object"], row["relation"]) for row in suggested
-    ]
+    result = spherere.discover(sheet, [term for _, term in new], tmp_path, settings=settings)
+    assert result.terms["status"].to_pylist() == ["new concept"] * 3
+    best = {(row["subject"], row["object"], row["relation"]) for row in result.suggestions.to_pylist()[:3]}
+    assert best == {(*pair, "has kind") for pair in new}
+
+
+def test_too_few_concepts_are_refused(spark, made, tmp_path):
+    sheet, new = small_sheet(made, "goes with")
+    with pytest.raises(spherere.InputError, match="has 5 concepts, which is too few"):
+        spherere.discover(sheet[:4], [new[0][1]], tmp_path, settings=made.settings)
 
 
 def test_what_reading_assumes_is_logged_once(spark, made, tmp_path, caplog):
-    first, second, third = list(made.parents)[:3]
-    spherere.discover([(first, second, "goes with")], [third], tmp_path, settings=made.settings)
-    assert len([message for message in caplog.messages if "goes with" in message]) == 1
+    sheet, new = small_sheet(made, "goes with")
+    spherere.discover(sheet, [new[0][1]], tmp_path, settings=made.settings)
+    assert len([message for message in caplog.messages if "goes with is taken for" in message]) == 1
 
 
 def test_a_list_that_is_all_known_gets_no_suggestions(spark, made, command, tmp_path):

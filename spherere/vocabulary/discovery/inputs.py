@@ -29,6 +29,7 @@ from spherere.vocabulary.growth import grow
 from spherere.vocabulary.reading import check_vocabulary, vocabulary_of_pairs
 from spherere.vocabulary.reviewed import reviewed_vocabulary
 
+MIN_CONCEPTS = 10  # with fewer to hide, confidence would mean nothing
 MAX_ENTRIES = 1_000_000  # each task holds the vectors of all the concepts and terms
 
 log = logging.getLogger(__name__)
@@ -90,6 +91,11 @@ def read_given(files: DiscoveryFiles, config: Config) -> Given:
         )
     language = (config.input.language or vocabulary.language).lower()
     concepts = concept_table(vocabulary, language, definitions, config.input)
+    if len(concepts) < MIN_CONCEPTS:
+        raise InputError(
+            f"The vocabulary has {counted(len(concepts), 'concept')}, which is too few to learn from. "
+            f"Discovery needs {MIN_CONCEPTS}, and does better with a hundred."
+        )
     known = _known_entries(concepts, list(terms), config)
     if config.discovery.all_new:  # so a known label with another definition is a homonym
         defined = set(concepts["definition"].to_pylist()) | {""}

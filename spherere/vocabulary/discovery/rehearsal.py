@@ -36,7 +36,11 @@ def rehearse(scene: Scene, candidates: int, seed: int, *, matching: bool) -> dic
 def with_enough_synonyms(rehearsed: Sequence[Lists]) -> list[Lists]:
     """A vocabulary without synonyms shows only what is not one, so it borrows WordNet's."""
     found = sum(int(lists.right.any(axis=(1, 2)).sum()) for lists in rehearsed)
-    return [*rehearsed, shipped(Lists, "synonyms")] if found < _FEW_SYNONYMS else list(rehearsed)
+    if found >= _FEW_SYNONYMS:
+        return list(rehearsed)
+    borrowed = shipped(Lists, "synonyms")  # too many would teach that any term is a synonym
+    count = min(len(borrowed.terms), 1 + sum(len(lists.terms) for lists in rehearsed) // 3)
+    return [*rehearsed, borrowed.take(np.arange(count))]
 
 
 def shares_of(terms: Array, owners: Array, count: int) -> Array:

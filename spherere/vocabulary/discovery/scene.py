@@ -66,9 +66,9 @@ class Scene:
     def rehearsal(self, number: int, seed: int) -> "Scene":
         """Its list is of hidden concepts, some under several labels, and of known concepts' labels."""
         catalogue, rng = self.catalogue, keyed_rng(seed, "hidden labels", number)
-        turn, part = divmod(number, parts := min(_PARTS, catalogue.known))
+        turn, part = divmod(number, _PARTS)
         hidden = np.zeros(catalogue.size, bool)
-        hidden[keyed_rng(seed, "hidden concepts", turn).permutation(catalogue.known)[part::parts]] = True
+        hidden[keyed_rng(seed, "hidden concepts", turn).permutation(catalogue.known)[part::_PARTS]] = True
         if number % 2:
             hidden = self._with_children(hidden, rng)
         is_other = np.arange(len(catalogue.owners)) >= catalogue.size
@@ -103,7 +103,7 @@ class Scene:
 def rounds(concepts: int) -> int:
     """How many scenes to rehearse. A small vocabulary is gone through several times, a large one in part."""
     passes = min(-(-_ENOUGH_HIDDEN // concepts), _MOST_PASSES)
-    return min(passes * min(_PARTS, concepts), -(-_MOST_HIDDEN * _PARTS // concepts)) if concepts > 2 else 0
+    return min(passes * _PARTS, -(-_MOST_HIDDEN * _PARTS // concepts))
 
 
 def sampled(marks: Array, seed: int) -> Array:

@@ -195,7 +195,7 @@ def place_terms(
     scores, neighbours = [], []
     for terms in in_batches(own_share(task, listed)):
         lists, nearest = placer.lists(terms, candidates)
-        # A vocabulary of a concept or two has nothing to rehearse on.
+        # There is nothing to rehearse on if no known concept has a vector.
         scores.append(score(loaded or [rehearsal.starting_ranker("placing", 0, lists)], lists, terms))
         neighbours.append(Neighbours(terms, nearest[:, :_SUPPORTING_NEIGHBOURS]))
     return task.save(Scored.joined(scores)), task.save(Neighbours.joined(neighbours))
