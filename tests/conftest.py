@@ -1,8 +1,10 @@
 import logging
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from spherere.cli import main
 from spherere.config import Config
@@ -57,3 +59,11 @@ def command(capsys, monkeypatch):
         return printed.err if code else printed.out
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

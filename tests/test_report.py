@@ -1,21 +1,10 @@
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn.manifold import trustworthiness
 
 from spherere.evaluation.report.layout import layout
 from spherere.method.arrays import unit
 from tests.world import SCRIPT, write_rows
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

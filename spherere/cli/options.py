@@ -8,6 +8,7 @@ from spherere import __version__
 from spherere.evaluation.published import SETS
 
 _PAIRS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "PAIRS"}
+_FILES: dict[str, Any] = _PAIRS | {"metavar": "FILE"}
 BENCHMARK_TABLES = ("scores", "retrieval", "ablation", "lexical", "baselines")
 
 
@@ -199,22 +200,21 @@ def _prepare(parser: argparse.ArgumentParser) -> None:
 
 
 def _discover(parser: argparse.ArgumentParser) -> None:
-    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     known = parser.add_mutually_exclusive_group(required=True)
     known.add_argument(
-        "--vocabulary", help="SKOS, OWL, OBO, paths, levels, ids and parents, or a sheet of pairs", **files
+        "--vocabulary", help="SKOS, OWL, OBO, paths, levels, ids and parents, or a sheet of pairs", **_FILES
     )
     known.add_argument("--model", metavar="DIR", help="take a run's training pairs and vectors instead")
     parser.add_argument(
         "--terms",
         required=True,
         help="a term a line, or a table with `term` and perhaps `definition`",
-        **files,
+        **_FILES,
     )
     parser.add_argument(
-        "--definitions", help="a table of `term` and `definition`, for known and new terms", **files
+        "--definitions", help="a table of `term` and `definition`, for known and new terms", **_FILES
     )
-    parser.add_argument("--review", help="the decisions of earlier rounds", **files)
+    parser.add_argument("--review", help="the decisions of earlier rounds", **_FILES)
     summary = "each term is a new concept, and no label of another"
     _setting(parser, "--all-new", "discovery.all_new", summary, action="store_const", const=True)
     _job(parser)
@@ -233,11 +233,10 @@ def _export(parser: argparse.ArgumentParser) -> None:
         return options
 
     skos = kind("skos", "a vocabulary with what its reviewers accepted, as .ttl, .rdf, .nt or .jsonld")
-    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     skos.add_argument(
-        "--vocabulary", "--pairs", required=True, help="a published vocabulary, or a sheet of pairs", **files
+        "--vocabulary", "--pairs", required=True, help="a published vocabulary, or a sheet of pairs", **_FILES
     )
-    skos.add_argument("--review", default=[], help="review sheets, the earliest first", **files)
+    skos.add_argument("--review", default=[], help="review sheets, the earliest first", **_FILES)
     skos.add_argument("--results", metavar="DIR", help="the output folder of discover, run or predict")
     skos.add_argument(
         "--min-confidence",

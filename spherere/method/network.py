@@ -156,17 +156,14 @@ def as_weights(arrays: Mapping[str, Array], device: str = "cpu") -> Weights:
     return {name: torch.tensor(array, device=device).contiguous() for name, array in arrays.items()}
 
 
-def log_probabilities(
-    weights: Weights, inputs: Inputs, offset: Array | None = None, members: Array | None = None
-) -> Array:
-    """(n, |R|): the members' mean logits, or one member's per pair, plus `offset`, normalised."""
+def log_probabilities(weights: Weights, inputs: Inputs, offset: Array | None = None) -> Array:
+    """(n, |R|): the members' mean logits plus `offset`, normalised."""
     with torch.inference_mode():
         parts = [
             logits(weights, inputs.take(slice(start, start + _BATCH)))
             for start in range(0, max(len(inputs.dense), 1), _BATCH)
         ]
-        scores = torch.cat(parts, dim=1).cpu()
-        scores = scores.mean(dim=0) if members is None else scores[members, np.arange(len(members))]
+        scores = torch.cat(parts, dim=1).cpu().mean(dim=0)
     return log_softmax(scores.numpy() if offset is None else scores.numpy() + offset)
 
 

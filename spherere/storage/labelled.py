@@ -15,6 +15,7 @@ from spherere.storage.pairs.marks import unknown_mark
 from spherere.storage.pairs.reviewed import PROVISIONAL, REJECTED, WRITTEN
 
 MAX_RELATIONS = 200
+_CLEAR_FAN_IN = 1.25
 _UNRELATED = re.compile(r"(random|false|none|unrelated|negative)([-_. ]([nvjar]|noun|verb|adj|adv|\d+))?")
 
 
@@ -115,6 +116,13 @@ def merged_labels(file: str, spellings: dict[str, str], unrelated: Sequence[str]
     name = spellings.get(label_key(unrelated[0]), unrelated[0])
     relations = sorted([*relations, name], key=label_key)
     return Labels(tuple(relations), relations.index(name), tuple(unrelated))
+
+
+def direction_by_counts(subjects: int, objects: int) -> str | None:
+    """Of a hierarchy with so many distinct terms on each side: the broader side has clearly fewer."""
+    if max(subjects, objects) < _CLEAR_FAN_IN * min(subjects, objects):
+        return None
+    return "narrow_first" if subjects > objects else "broad_first"
 
 
 def require_two_classes(table: pa.Table, labels: Labels) -> None:

@@ -10,12 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spherere.errors import InputError
-from spherere.storage.labelled import label_counts, label_key, labels_named, usual_unrelated
+from spherere.storage.labelled import (
+    direction_by_counts,
+    label_counts,
+    label_key,
+    labels_named,
+    usual_unrelated,
+)
 from spherere.storage.pairs.marks import unknown_mark, usual_meaning
 from spherere.storage.pairs.reviewed import PROVISIONAL, REJECTED, UNCHECKED, UNDER, WRITTEN
 from spherere.storage.terms import encode_terms, normalise
-
-_CLEAR_FAN_IN = 1.25
 
 
 class Declared(Protocol):
@@ -123,6 +127,6 @@ class _Others:
                     return label, False
                 pairs = self.table.filter(pc.equal(self.table["relation"], label))
                 subjects, objects = (len(pairs[side].unique()) for side in ("subject", "object"))
-                if max(subjects, objects) >= _CLEAR_FAN_IN * min(subjects, objects):
-                    return label, subjects < objects
+                if direction := direction_by_counts(subjects, objects):
+                    return label, direction == "broad_first"
         return None

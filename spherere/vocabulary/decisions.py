@@ -13,9 +13,8 @@ from spherere.errors import InputError
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.checks import decided_rows, role_cells, typed_cells
 from spherere.storage.pairs.delimiters import pair_delimiter
-from spherere.storage.pairs.formats import contents_of, is_parquet
+from spherere.storage.pairs.formats import table_contents
 from spherere.storage.pairs.grids import (
-    HEAD_ROWS,
     TITLE_ROWS,
     Contents,
     peek,
@@ -25,7 +24,6 @@ from spherere.storage.pairs.grids import (
 from spherere.storage.pairs.layout import Layout
 from spherere.storage.pairs.marks import mark_of
 from spherere.storage.pairs.names import column_roles
-from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.streams import read_each
 from spherere.storage.settings import Input
 
@@ -99,11 +97,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _opened(source: str, stream: IO[bytes], settings: Input) -> tuple[Layout, Contents] | None:
-    if is_parquet(stream):
-        file = open_parquet(source, stream)
-        contents = Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
-    else:
-        contents = contents_of(source, stream, settings, [_is_header], pair_delimiter)
+    contents = table_contents(source, stream, settings, [_is_header], pair_delimiter)
     filled = without_blank_rows(source, contents.grids)
     first = list(itertools.islice(filled, 1))
     head, _ = peek(iter([grid.slice(0, TITLE_ROWS) for grid in first]))

@@ -9,7 +9,7 @@ import numpy as np
 from spherere.config import Relation
 from spherere.errors import InputError
 from spherere.method.arrays import Array
-from spherere.storage.labelled import Labels, label_key
+from spherere.storage.labelled import Labels, direction_by_counts, label_key
 from spherere.storage.pairs.names import words_of
 
 PREFERRED_FIRST = re.compile(r"(has)?(alt(ernative)?|hidden)label|usedfor|uf")
@@ -27,7 +27,7 @@ _DOWNWARD = re.compile(
     r"(is)?(superclass|parent|hypernym)of|(has)?narrower(term|concept|transitive)?|nt|has(child|subclass)"
     r"|broaderthan"
 )
-_EITHER_WAY = re.compile(r"hyp(er|o)(nymy?s?)?|parent|child")  # people write these both ways round
+EITHER_WAY = re.compile(r"hyp(er|o)(nymy?s?)?|parent|child")  # people write these both ways round
 _BROAD_COLUMN = re.compile(
     r"broad(er)?|parent|hyper(o?nyms?)?|super\w*|general|generic|bt|oberbegriff|générique"
 )
@@ -35,9 +35,8 @@ _NARROW_COLUMN = re.compile(
     r"narrow(er)?|child|hypo(nyms?)?|sub(class|type|ordinate|category)?|specific|nt|unterbegriff|spécifique"
 )
 _PREFIX = re.compile(r"<?https?://\S*[/#]|/r/|[a-zA-Z]\w*:(?=[a-zA-Z])")
-_SKOS = re.compile(r"^(skos:|http://www\.w3\.org/2004/02/skos/core#)")
+SKOS_PREFIX = re.compile(r"^(skos:|http://www\.w3\.org/2004/02/skos/core#)")
 _IRI = re.compile(r"[a-zA-Z][\w+.-]*://[^\s<>\"{}|\\^`]+")
-_CLEAR_FAN_IN = 1.25
 _MANY_PAIRS = 20
 
 
@@ -56,12 +55,9 @@ class Directions:
         """Per relation, whether it has this direction."""
         return np.array([own == direction for own in self.directions])
 
-    def upward(self, edges: Array, relations: Array | None = None) -> Array:
-        """(n, 2) narrower and broader terms, from the directed relations or those marked."""
-        chosen = True if relations is None else relations[edges[:, 2]]
-        narrow, broad = (
-            edges[self.of(way)[edges[:, 2]] & chosen, :2] for way in ("narrow_first", "broad_first")
-        )
+    def upward(self, edges: Array) -> Array:
+        """(n, 2) narrower and broader terms, from the directed relations."""
+        narrow, broad = (edges[self.of(way)[edges[:, 2]], :2] for way in ("narrow_first", "broad_first"))
         return np.concatenate([narrow, broad[:, ::-1]])
 
 
@@ -93,7 +89,7 @@ def find_directions(
 
 
 def _declared_property(label: str, skos: str) -> str:
-    name = _SKOS.sub("", skos)
+    name = SKOS_PREFIX.sub("", skos)
     if name in ("broader", "narrower", "related", "altLabel", "none"):
         return "broader" if name == "narrower" else name
     if not _IRI.fullmatch(skos):
@@ -107,9 +103,9 @@ def _named_property(label: str) -> str:
     name = name_of(label)
     if _SYNONYM.fullmatch(name):
         return "altLabel"
-    if any(pattern.fullmatch(name) for pattern in (_UPWARD, _DOWNWARD, _EITHER_WAY)):
+    if any(pattern.fullmatch(name) for pattern in (_UPWARD, _DOWNWARD, EITHER_WAY)):
         return "broader"
-    return label if _IRI.fullmatch(label) and not _SKOS.match(label) else "related"
+    return label if _IRI.fullmatch(label) and not SKOS_PREFIX.match(label) else "related"
 
 
 def _shown_direction(label: str, pairs: Array) -> str:
@@ -121,8 +117,7 @@ def _shown_direction(label: str, pairs: Array) -> str:
     if named and _PREFIX.match(label):
         return named  # a standard defines it
     subjects, objects = (len(np.unique(side)) for side in pairs.T)
-    if max(subjects, objects) >= _CLEAR_FAN_IN * min(subjects, objects):
-        shown = "narrow_first" if subjects > objects else "broad_first"
+    if shown := direction_by_counts(subjects, objects):
         if named in (None, shown) or len(pairs) >= _MANY_PAIRS:
             return shown
     elif named:

@@ -4,15 +4,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 
-from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, BNode, Graph, Literal, Namespace, URIRef
+from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
+from spherere.storage.vocabularies.skos_owl import OBO, OBO_IN_OWL, XL
 from spherere.vocabulary.additions import Growing
 from spherere.vocabulary.skos import Triple, link_triples
-
-_XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
-_OBO = Namespace("http://purl.obolibrary.org/obo/")
-_SYNONYM = URIRef("http://www.geneontology.org/formats/oboInOwl#hasExactSynonym")
 
 
 def additions_to(graph: Graph, growing: Growing, left_out: Counter[str]) -> Graph:
@@ -35,12 +32,14 @@ class _Extension:
     def triples(self, left_out: Counter[str]) -> Iterator[Triple]:
         added, growing = self.growing.added, self.growing
         yield from self._concepts()
-        usual = _XL.altLabel if self._uses(_XL.prefLabel) else SKOS.altLabel
-        others = self._commonest(usual, SKOS.altLabel, _XL.altLabel, _SYNONYM, _OBO.IAO_0000118)
+        usual = XL.altLabel if self._uses(XL.prefLabel) else SKOS.altLabel
+        others = self._commonest(
+            usual, SKOS.altLabel, XL.altLabel, OBO_IN_OWL.hasExactSynonym, OBO.IAO_0000118
+        )
         for id_, label in added.labels:
             yield from self._text(id_, others, label)
         notes = (RDFS.comment, DCTERMS.description) if self.are_classes else ()
-        defining = self._commonest(SKOS.definition, _OBO.IAO_0000115)
+        defining = self._commonest(SKOS.definition, OBO.IAO_0000115)
         defining = defining if self._uses(defining) else self._commonest(defining, *notes)
         for id_, definition in added.definitions.items():
             yield from self._text(id_, defining, definition)
@@ -55,7 +54,7 @@ class _Extension:
             yield from self._link(URIRef(subject), property_, URIRef(object_))
 
     def _concepts(self) -> Iterator[Triple]:
-        kind, label = SKOS.Concept, self._commonest(SKOS.prefLabel, _XL.prefLabel)
+        kind, label = SKOS.Concept, self._commonest(SKOS.prefLabel, XL.prefLabel)
         if self.are_classes:
             kind = max(OWL.Class, RDFS.Class, key=self._typed)
             label = self._commonest(RDFS.label, SKOS.prefLabel)
@@ -91,14 +90,14 @@ class _Extension:
 
     def _text(self, id_: str, property_: URIRef, text: str) -> Iterator[Triple]:
         node, literal = URIRef(id_), Literal(text, self.tag or None)
-        if property_ in _XL:
+        if property_ in XL:
             label = URIRef(f"{id_}-label-{hashlib.sha256(literal.n3().encode()).hexdigest()[:8]}")
             yield from [
                 (node, property_, label),
-                (label, RDF.type, _XL.Label),
-                (label, _XL.literalForm, literal),
+                (label, RDF.type, XL.Label),
+                (label, XL.literalForm, literal),
             ]
-            property_ = SKOS[property_.removeprefix(_XL)]
+            property_ = SKOS[property_.removeprefix(XL)]
             if (None, property_, None) not in self.graph:
                 return
         yield node, property_, literal

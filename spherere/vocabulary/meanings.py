@@ -1,6 +1,5 @@
 """What the relation of a suggestion, or one written in its place, means in a vocabulary."""
 
-import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -10,10 +9,9 @@ from spherere.storage.labelled import label_key
 from spherere.storage.pairs.marks import usual_meaning
 from spherere.storage.pairs.names import plain
 from spherere.storage.vocabularies.concepts import Property, Vocabulary
+from spherere.vocabulary.directions import EITHER_WAY, SKOS_PREFIX
 from spherere.vocabulary.minting import is_iri
 
-_EITHER_WAY = re.compile(r"hyp(er|o)(nymy?s?)?|parent|child")
-_SKOS = re.compile(r"^(skos:|http://www\.w3\.org/2004/02/skos/core#)")
 _RELATED = Property("related", symmetric=False)
 
 
@@ -52,7 +50,7 @@ class Meanings:
             case "below" | "above":
                 # People write "hypernym" both ways round, so such names are read as the vocabulary's is.
                 own = self._hierarchy
-                is_loose = all(_EITHER_WAY.fullmatch(plain(each)) for each in (name, own.relation))
+                is_loose = all(EITHER_WAY.fullmatch(plain(each)) for each in (name, own.relation))
                 backwards = is_loose and own.turned != (usual_meaning(own.relation) == "above")
                 return Meaning("parent", backwards != (usual == "above"))
             case "label":
@@ -62,7 +60,7 @@ class Meanings:
         return Meaning("link", False, name, Property("related", symmetric=usual == "beside"))
 
     def _declared(self, name: str, relation: Relation) -> Meaning:
-        usual, skos = self._undeclared(name), _SKOS.sub("", relation.skos or "")
+        usual, skos = self._undeclared(name), SKOS_PREFIX.sub("", relation.skos or "")
         if skos in ("broader", "narrower") or (not skos and usual.kind == "parent"):
             turned = skos == "narrower" or usual.turned
             return Meaning("parent", relation.direction == "broad_first" if relation.direction else turned)

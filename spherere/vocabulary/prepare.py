@@ -68,7 +68,7 @@ def prepare(
         related = edges[edges[:, 2] != labels.unrelated]
         if not len(related):
             raise InputError(f"{table['file'][0]}: holds no related pairs.")
-        sheet = Sheet(terms, keys, related, find_directions(labels, edges, config.relations))
+        sheet = Sheet(terms, related, find_directions(labels, edges, config.relations))
         count = round((ratio or RATIOS[purpose]) * len(related))
         added = (
             negatives.for_classifying(sheet, count, config.seed)

@@ -48,20 +48,14 @@ class PriorNetworks:
         self.firsts = [as_weights(first, device) for first, *_ in members]
         self.others = [as_weights(stack_members(others), device) for _, *others in members if others]
 
-    def __call__(self, inputs: Inputs, known: Array, members: Array | None = None) -> Array:
-        """(n, |R|) log probabilities. `known` is the pairs' `familiarity`.
-
-        `members` names one network to ask per pair, such as the one that was kept from it.
-        """
+    def __call__(self, inputs: Inputs, known: Array) -> Array:
+        """(n, |R|) log probabilities. `known` is the pairs' `familiarity`."""
         routes = np.minimum(route(known), len(self.experts) - 1)
         prior = np.empty((len(known), self.relations), np.float32)
         for expert in np.unique(routes):
             rows, stack = np.flatnonzero(routes == expert), self.experts[expert]
             routed = inputs.take(rows)
             routed = routed._replace(dense=expert_columns(routed.dense, self.needs, expert))
-            if members is not None:
-                prior[rows] = log_probabilities(stack, routed, members=members[rows])
-                continue
             prior[rows] = first = log_probabilities(self.firsts[expert], routed)
             unsure = np.flatnonzero(first.max(axis=1) < _SURE)
             if len(unsure) and self.others:
@@ -87,20 +81,17 @@ class PriorPredictor:
         self.model, self.batch = model, model.lexicon.batch_size(memory_mb)
         self.networks = PriorNetworks(model.weights.load(), device)
 
-    def __call__(
-        self, pairs: Pairs, knowledge: Knowledge | None = None, members: Array | None = None
-    ) -> Array:
-        """Log probabilities. `knowledge` and `members` replace the model's, to rehearse on hidden terms."""
-        knowledge = knowledge or self.model.lexicon.knowledge
-        return self.given(pairs, knowledge, familiarity(knowledge, pairs), members)
+    def __call__(self, pairs: Pairs) -> Array:
+        """Log probabilities."""
+        knowledge = self.model.lexicon.knowledge
+        return self.given(pairs, knowledge, familiarity(knowledge, pairs))
 
-    def given(self, pairs: Pairs, knowledge: Knowledge, known: Array, members: Array | None = None) -> Array:
+    def given(self, pairs: Pairs, knowledge: Knowledge, known: Array) -> Array:
         """For a caller that has the pairs' `familiarity` already."""
         ends = pairs.ends()
         prior = np.empty((len(known), self.networks.relations), np.float32)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
-            asked = None if members is None else members[rows]
-            prior[rows] = self.networks(Inputs(features, ends.take(rows)), known[rows], asked)
+            prior[rows] = self.networks(Inputs(features, ends.take(rows)), known[rows])
         return prior
 
     def of_block(self, block: Block, rows: Array | None = None) -> Array:

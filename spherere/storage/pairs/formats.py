@@ -8,8 +8,9 @@ from typing import IO
 from spherere.errors import InputError
 from spherere.storage.pairs.delimited import delimited_grids
 from spherere.storage.pairs.delimiters import usual_width
-from spherere.storage.pairs.grids import Contents, grids_of
+from spherere.storage.pairs.grids import HEAD_ROWS, Contents, grids_of
 from spherere.storage.pairs.json_lines import json_contents
+from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.text import numbered_lines, text_blocks
 from spherere.storage.pairs.workbook import HeaderTest, workbook_rows
 from spherere.storage.settings import Input
@@ -26,6 +27,20 @@ def published_syntax(source: str, stream: IO[bytes], settings: Input) -> Syntax 
     """With `--columns`, lines of three IRIs are pairs, whatever their predicates."""
     syntax = syntax_of(source, stream)
     return None if syntax == "triples" and settings.columns else syntax
+
+
+def table_contents(
+    source: str,
+    stream: IO[bytes],
+    settings: Input,
+    header_tests: Sequence[HeaderTest],
+    find_delimiter: Callable[[list[str]], str],
+) -> Contents:
+    """As `contents_of`, or every column of a Parquet file."""
+    if not is_parquet(stream):
+        return contents_of(source, stream, settings, header_tests, find_delimiter)
+    file = open_parquet(source, stream)
+    return Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
 
 
 def contents_of(

@@ -14,12 +14,10 @@ from spherere.storage.pairs import names
 from spherere.storage.pairs.checks import refuse_first, term_problems
 from spherere.storage.pairs.delimiters import best_delimiter, usual_width
 from spherere.storage.pairs.files import PairFile
-from spherere.storage.pairs.formats import contents_of, is_parquet
+from spherere.storage.pairs.formats import table_contents
 from spherere.storage.pairs.grids import (
-    HEAD_ROWS,
     NOT_TEXT,
     TITLE_ROWS,
-    Contents,
     Row,
     column,
     filled_columns,
@@ -28,7 +26,6 @@ from spherere.storage.pairs.grids import (
     without_blank_rows,
 )
 from spherere.storage.pairs.header import header_in_doubt
-from spherere.storage.pairs.parquet import open_parquet, parquet_grids
 from spherere.storage.pairs.spreadsheet import FORMULA_GUARD, as_typed
 from spherere.storage.pairs.streams import read_each
 from spherere.storage.settings import Input
@@ -77,12 +74,8 @@ def _terms(file: PairFile, settings: Input) -> Generator[tuple[str, str], None, 
 
 def _read(settings: Input, are_defined: bool, source: str, stream: IO[bytes]) -> Iterator[tuple[str, str]]:
     """Terms and definitions. If they `are_defined`, two columns need no header."""
-    if is_parquet(stream):
-        file = open_parquet(source, stream)
-        contents = Contents(parquet_grids(file, HEAD_ROWS), file.schema_arrow.names)
-    else:
-        tests = [_defining_column_in, _named_column_in] if are_defined else [_named_column_in]
-        contents = contents_of(source, stream, settings, tests, partial(_delimiter, source, are_defined))
+    tests = [_defining_column_in, _named_column_in] if are_defined else [_named_column_in]
+    contents = table_contents(source, stream, settings, tests, partial(_delimiter, source, are_defined))
     head, grids = peek(without_blank_rows(source, contents.grids))
     if not head:
         return

@@ -13,26 +13,26 @@ from spherere.storage.uris import uri_words
 from spherere.storage.vocabularies.concepts import Link, Property, Vocabulary
 from spherere.storage.vocabularies.drafts import ConceptDraft, Draft
 
-_XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
-_OBO = Namespace("http://purl.obolibrary.org/obo/")
-_OBO_IN_OWL = Namespace("http://www.geneontology.org/formats/oboInOwl#")
+XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
+OBO = Namespace("http://purl.obolibrary.org/obo/")
+OBO_IN_OWL = Namespace("http://www.geneontology.org/formats/oboInOwl#")
 _THESAURUS = Namespace("http://purl.org/iso25964/skos-thes#")
 
 _KINDS = ("Generic", "Instantial", "Partitive")
 _BROADER = [SKOS.broader, *(_THESAURUS[f"broader{kind}"] for kind in _KINDS)]
 _NARROWER = [SKOS.narrower, *(_THESAURUS[f"narrower{kind}"] for kind in _KINDS)]
 # Each is best first.
-_PREFERRED = [SKOS.prefLabel, _XL.prefLabel, RDFS.label]
+_PREFERRED = [SKOS.prefLabel, XL.prefLabel, RDFS.label]
 _OTHERS = [
-    SKOS.altLabel, _XL.altLabel, SKOS.hiddenLabel, _XL.hiddenLabel,
-    _OBO_IN_OWL.hasExactSynonym, _OBO.IAO_0000118,
+    SKOS.altLabel, XL.altLabel, SKOS.hiddenLabel, XL.hiddenLabel,
+    OBO_IN_OWL.hasExactSynonym, OBO.IAO_0000118,
 ]  # fmt: skip
-_DEFINITIONS = [SKOS.definition, _OBO.IAO_0000115, _OBO_IN_OWL.hasDefinition]
+_DEFINITIONS = [SKOS.definition, OBO.IAO_0000115, OBO_IN_OWL.hasDefinition]
 _NOTES = [SKOS.scopeNote, DCTERMS.description, DC.description]
 _REPLACED = [DCTERMS.isReplacedBy, *(URIRef(f"{web}://schema.org/supersededBy") for web in ("http", "https"))]
-_TEXT_OF_RESOURCE = [_XL.literalForm, RDF.value, RDFS.label]
-_NOT_CONCEPTS = (SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection, OWL.Ontology, _XL.Label)
-_BUILT_IN = (*map(str, (OWL, RDF, RDFS, SKOS, _XL, _OBO_IN_OWL)), "http://www.w3.org/2001/XMLSchema#")
+_TEXT_OF_RESOURCE = [XL.literalForm, RDF.value, RDFS.label]
+_NOT_CONCEPTS = (SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection, OWL.Ontology, XL.Label)
+_BUILT_IN = (*map(str, (OWL, RDF, RDFS, SKOS, XL, OBO_IN_OWL)), "http://www.w3.org/2001/XMLSchema#")
 _READ = frozenset([
     *_BROADER, *_NARROWER, *_PREFERRED, *_OTHERS, *_DEFINITIONS, *_NOTES, *_REPLACED, *_TEXT_OF_RESOURCE,
     RDF.type, RDF.first, RDF.rest, RDFS.subClassOf, RDFS.comment, SKOS.related, SKOS.topConceptOf,
@@ -103,7 +103,7 @@ def _skos(statements: Statements) -> tuple[set[Node], list[tuple[Node, Node]]]:
     nodes.update(node for node, _ in statements.pairs(SKOS.topConceptOf))
     # Publishers, properties and groups have preferred labels too, and say what they are.
     kinds = {kind for kind, parent in statements.pairs(RDFS.subClassOf) if parent == SKOS.Concept}
-    for node, _ in statements.pairs(SKOS.prefLabel, _XL.prefLabel):
+    for node, _ in statements.pairs(SKOS.prefLabel, XL.prefLabel):
         if not (types := statements.of(node, RDF.type)) or not kinds.isdisjoint(types):
             nodes.add(node)
     return nodes, broader
@@ -164,7 +164,7 @@ def _describe(concept: ConceptDraft, node: Node, statements: Statements, notes: 
         any(str(flag).strip().lower() in ("true", "1") for flag in statements.of(node, OWL.deprecated))
         or any(statements.of(node, predicate) for predicate in _REPLACED)
         or OWL.DeprecatedClass in statements.of(node, RDF.type)
-        or _OBO_IN_OWL.ObsoleteClass in statements.of(node, RDFS.subClassOf)
+        or OBO_IN_OWL.ObsoleteClass in statements.of(node, RDFS.subClassOf)
     )
 
 

@@ -53,6 +53,7 @@ class Matcher:
             -np.log((left_out + 0.3) / (concepts + 1)),
             (concepts > 0) / (left_out + 1),
         ]
+        self.word_totals = [self.held @ weights for weights in self.word_weights]
         self.children = scene.answers(CHILD) @ scene.known.astype(np.float32)
 
     def lists(self, terms: Array) -> Lists:
@@ -120,8 +121,7 @@ class Matcher:
     def _words_apart(self, terms: Array, labels: Array) -> list[Array]:
         """The weight of the words that only the term has, and that only the label has."""
         columns = []
-        for weights in self.word_weights:
-            totals = self.held @ weights
+        for weights, totals in zip(self.word_weights, self.word_totals, strict=True):
             shared = sparse_dots(scaled(self.held[terms], columns=weights), self.held, labels)
             own, other = (
                 np.log1p((total - shared).clip(0)) for total in (totals[terms, None], totals[labels])

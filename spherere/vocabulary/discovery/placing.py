@@ -102,7 +102,7 @@ class Placer:
             *standing[4:],
             *(behind_the_best(each, candidates) for each in standing[:10]),
         ]
-        columns += [*self._spellings(terms, candidates), *self.tree.shapes(candidates)]
+        columns += [*self._spellings(terms, candidates), *(shape[candidates] for shape in self.tree.shapes)]
         columns += [self.scene.defined[terms], self.scene.defined[candidates], self.scene.listed[candidates]]
         columns += [
             cosines[:, 0],

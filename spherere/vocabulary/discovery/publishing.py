@@ -66,13 +66,13 @@ def write_results(
     rehearsed: dict[str, list[Array]] = defaultdict(list)
     for number, question in enumerate(read.questions[:LABEL]):
         rehearsed[question.relation].append(rehearsed_chances[held_out.questions == number])
-    own = (matches.terms != BORROWED) & ~np.any(matches.terms == BORROWED)
-    rehearsed[read.questions[LABEL].relation].append(label_confidences(matches, matches)[0][own])
+    is_own = not np.any(matches.terms == BORROWED)  # or nothing was measured on this vocabulary
+    rehearsed[read.questions[LABEL].relation] += [label_confidences(matches, matches)[0]] if is_own else []
     unplaced = unplaced_terms(suggestions, terms, settings.good_confidence)
     summary = summarise(suggestions, terms, rehearsed) | {
         "vocabulary": vocabulary,
         "language": read.language,
-        **{name: size for name, size in read.sizes.items() if name not in ("new", "texts")},
+        **{name: size for name, size in read.sizes.items() if name != "texts"},
         "unplaced": len(unplaced),
         "hidden_terms": len(np.unique(scene.catalogue.owners[held_out.terms])),
         "wording": {

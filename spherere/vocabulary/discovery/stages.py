@@ -98,7 +98,6 @@ def read_inputs(task: Task, files: DiscoveryFiles, config: Config) -> Read:
     write_parquet(given.terms, terms)
     sizes = {
         "concepts": catalogue.known,
-        "new": catalogue.size - catalogue.known,
         "texts": len(catalogue.labels) + int(catalogue.defined.sum()),
         "defined_concepts": int(catalogue.defined[: catalogue.known].sum()),
         "defined_terms": int(catalogue.defined[catalogue.known :].sum()),

@@ -1,5 +1,7 @@
 """The known hierarchy of a scene: its shape, and how well a term would fit under each concept."""
 
+from functools import cached_property
+
 import numpy as np
 import scipy.linalg
 
@@ -71,10 +73,12 @@ class Tree:
             np.abs(depth[:, None] - 1 - self.depths[candidates]) / 2,
         ]
 
-    def shapes(self, candidates: Array) -> list[Array]:
+    @cached_property
+    def shapes(self) -> list[Array]:
+        """Of each entry."""
         is_leaf = (self.children == 0).astype(np.float32)
         leaves_below = self.mean_down @ is_leaf
-        shapes = [
+        return [
             is_leaf,
             np.log1p(self.children),
             np.log1p(self.ancestors.sum(axis=0)),
@@ -83,7 +87,6 @@ class Tree:
             self.mean_up @ leaves_below,
             self.children_lengths / np.maximum(self.children, 1),
         ]
-        return [shape[candidates] for shape in shapes]
 
     def ties(self, candidates: Array) -> Array:
         count = candidates.shape[1]
