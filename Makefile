@@ -1,5 +1,4 @@
 PYTHON ?= python3
-TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
 .PHONY: demo test lint install
@@ -11,6 +10,7 @@ demo: install
 	@printf '\nOpen out/demo/report.html for the rest.\n'
 
 test: install
+	$(BIN)/spherere build-gensim
 	$(BIN)/pytest
 
 lint: install
@@ -24,7 +24,6 @@ install: .venv/installed
 .venv/installed: pyproject.toml spherere/cli/horovod.py
 	@PYTHON=$(PYTHON) sh deploy/check-prerequisites.sh
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet '$(TORCH)'
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/spherere build-horovod
 	touch $@

@@ -8,8 +8,9 @@ lacks() {
     missing=1
 }
 
-if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-    lacks "Python 3.11 or later (make PYTHON=... names another)" python3
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; then
+    echo "Missing: Python 3.15 or later. If it is not $python, name it: make PYTHON=python3.15" >&2
+    missing=1
 else
     "$python" -c 'import ensurepip, venv' 2>/dev/null || lacks "Python's venv module" python3-venv
     include=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')

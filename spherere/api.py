@@ -20,15 +20,16 @@ from spherere.storage.pairs.memory import PairsLike, as_table, is_paths, naming_
 from spherere.storage.pairs.reader import no_pairs
 from spherere.storage.predictions import read_parquet
 from spherere.vocabulary.results import SUGGESTIONS_FILE, TERMS_FILE
+lazy from spherere.spark.frames import save_frame
 
 
 @naming_settings()
 def train(
-    labelled: "pipeline.Paths | PairsLike",
-    output: "str | os.PathLike[str]",
+    labelled: pipeline.Paths | PairsLike,
+    output: str | os.PathLike[str],
     *,
-    pairs: "pipeline.Paths | PairsLike | None" = None,
-    validation: "pipeline.Paths | PairsLike | None" = None,
+    pairs: pipeline.Paths | PairsLike | None = None,
+    validation: pipeline.Paths | PairsLike | None = None,
     preset: str = "default",
     settings: Mapping[str, Any] | None = None,
     master: str | None = None,
@@ -46,8 +47,6 @@ def train(
             if source is None or is_paths(source):
                 return pipeline.input_files(source, folder)
             if hasattr(source, "mapInArrow"):
-                from spherere.spark.frames import save_frame
-
                 return save_frame(source, copies(), config.input, labels)
             return [save_table(as_table(source, config.input, labelled=labels), copies())]
 
@@ -72,12 +71,12 @@ class Discovered(NamedTuple):
 
 @naming_settings()
 def discover(
-    vocabulary: "pipeline.Paths | PairsLike",
-    terms: "TermsLike",
-    output: "str | os.PathLike[str]",
+    vocabulary: pipeline.Paths | PairsLike,
+    terms: TermsLike,
+    output: str | os.PathLike[str],
     *,
-    definitions: "TermsLike | None" = None,
-    review: "pipeline.Paths | None" = None,
+    definitions: TermsLike | None = None,
+    review: pipeline.Paths | None = None,
     preset: str = "default",
     settings: Mapping[str, Any] | None = None,
     master: str | None = None,

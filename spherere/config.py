@@ -73,7 +73,7 @@ class Config(Section):
     def sphere(self) -> SphereSettings:
         return SphereSettings(self.walks, self.skipgram, self.placement, self.seed)
 
-    def portable(self) -> "Config":
+    def portable(self) -> Config:
         """With only the settings that a model keeps."""
         return Config.model_validate(self.saved())
 

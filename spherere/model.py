@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy from pyspark.sql import DataFrame
 
 from spherere.inference.files import open_model
 from spherere.inference.loaded import LoadedModel
@@ -13,16 +14,14 @@ from spherere.method.arrays import Array
 from spherere.settings import load_config
 from spherere.storage.location import Location
 from spherere.storage.pairs.memory import PairsLike
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+lazy from spherere.spark.frames import transform
 
 
 class Model(LoadedModel):
     """Pairs are a list of (subject, object), or a pandas or Arrow table with such columns."""
 
     @classmethod
-    def load(cls, url: "str | os.PathLike[str]", *, settings: Mapping[str, Any] | None = None) -> Self:
+    def load(cls, url: str | os.PathLike[str], *, settings: Mapping[str, Any] | None = None) -> Self:
         """`url` is a model's folder, or its run's. `settings` may change what training has not fixed."""
         files = open_model(Location.of(url))
         return cls(files, load_config(settings=settings, base=files.config))
@@ -57,17 +56,15 @@ class Model(LoadedModel):
 
     def transform(
         self,
-        frame: "DataFrame",
+        frame: DataFrame,
         *,
         subject: str = "subject",
         object: str = "object",
         scratch: str | None = None,
-    ) -> "DataFrame":
+    ) -> DataFrame:
         """`frame` with the predictions' columns added, computed lazily in its own Spark session.
 
         Spark sends the model to the executors. With `scratch`, a shared folder, they read it and the
         term vectors from there, and need neither the hub nor the vector file.
         """
-        from spherere.spark.frames import transform
-
         return transform(self, frame, subject, object, scratch)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spherere.config import Config
 from spherere.errors import InputError
@@ -23,16 +23,19 @@ from spherere.storage.reviews import settled
 from spherere.storage.targets import checked_target
 from spherere.terms.sources import Source, resolve_source
 from spherere.terms.sources.encoder_source import EncoderSource
-
-if TYPE_CHECKING:
-    from spherere.stages.runner import Runner
+lazy from spherere.spark import jobs
+lazy from spherere.spark.cluster import cluster_of
+lazy from spherere.spark.discover import discover as job
+lazy from spherere.spark.session import running_spark
+lazy from spherere.stages.runner import Runner
+lazy from spherere.vocabulary.discovery.inputs import checked_files
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
 
 
-def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder) -> list[PairFile]:
+def input_files(paths: Paths | Sequence[PairFile] | None, output: OutputFolder) -> list[PairFile]:
     given = [paths] if isinstance(paths, str | os.PathLike) else paths or []
     listed = [file for file in given if isinstance(file, PairFile)]
     return listed or list_files(
@@ -43,13 +46,8 @@ def input_files(paths: "Paths | Sequence[PairFile] | None", output: OutputFolder
 @contextmanager
 def spark_runner(
     output: OutputFolder, config: Config, master: str | None, preload: str = "spherere.spark.jobs"
-) -> Iterator["Runner"]:
-    from spherere.spark.session import running_spark
-
+) -> Iterator[Runner]:
     with running_spark(config, master, preload) as spark:
-        from spherere.spark.cluster import cluster_of
-        from spherere.stages.runner import Runner
-
         yield Runner(cluster_of(spark), output, config.job)
 
 
@@ -105,11 +103,11 @@ def _own_copy(model: ModelFiles, output: OutputFolder) -> ModelFiles:
 def run(
     train: Paths | Sequence[PairFile],
     pairs: Paths | Sequence[PairFile],
-    output: "str | os.PathLike[str]",
+    output: str | os.PathLike[str],
     config: Config | None = None,
     *,
     validation: Paths | Sequence[PairFile] | None = None,
-    tsv: "str | os.PathLike[str] | None" = None,
+    tsv: str | os.PathLike[str] | None = None,
     master: str | None = None,
 ) -> dict[str, Any]:
     """Fit a model to `train` and apply it to `pairs`. Returns what `metrics.json` holds."""
@@ -131,8 +129,6 @@ def run(
     )
     with folder.in_use([*SUMMARY_FILES, f"model/{MODEL_MANIFEST}"], "run", inputs):
         with spark_runner(folder, config, master) as runner:
-            from spherere.spark import jobs
-
             metrics = jobs.run(
                 runner,
                 config,
@@ -146,10 +142,10 @@ def run(
 def predict(
     model: ModelFiles,
     pairs: Paths,
-    output: "str | os.PathLike[str]",
+    output: str | os.PathLike[str],
     config: Config | None = None,
     *,
-    tsv: "str | os.PathLike[str] | None" = None,
+    tsv: str | os.PathLike[str] | None = None,
     master: str | None = None,
     write_vectors: bool = False,
 ) -> dict[str, Any]:
@@ -174,8 +170,6 @@ def predict(
         fresh = [file for file in files if str(file) not in kept]
         _check_heads(fresh, config, labelled=False, may_be_empty=bool(kept))
         with spark_runner(folder, config, master) as runner:
-            from spherere.spark import jobs
-
             metrics = jobs.predict(runner, config, model, files, record, kept)
         if target:
             export_tsv(folder, target)
@@ -185,7 +179,7 @@ def predict(
 def discover(
     vocabulary: Paths | Sequence[PairFile] | ModelFiles,
     terms: Paths | Sequence[PairFile],
-    output: "str | os.PathLike[str]",
+    output: str | os.PathLike[str],
     config: Config,
     *,
     definitions: Paths | Sequence[PairFile] | None = None,
@@ -193,8 +187,6 @@ def discover(
     master: str | None = None,
 ) -> dict[str, Any]:
     """Place the terms of a list in a vocabulary, or among the pairs that a model was trained on."""
-    from spherere.vocabulary.discovery.inputs import checked_files
-
     folder = OutputFolder(Location.of(output))
     files = checked_files(
         vocabulary.with_settings(config)
@@ -219,8 +211,6 @@ def discover(
         if isinstance(source, ModelFiles):
             files = replace(files, vocabulary=_own_copy(source, folder))
         with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
-            from spherere.spark.discover import discover as job
-
             return job(runner, config, files, sources, reranker, record)
 
 

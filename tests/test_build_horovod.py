@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import torch
 
-from spherere.cli import horovod
+from spherere.cli import horovod, wheels
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def test_a_whole_wheel_is_reused_and_a_damaged_one_built_again(monkeypatch, comm
         return built[-1]
 
     monkeypatch.setattr(horovod, "_build_wheel", build_wheel)
-    monkeypatch.setattr(horovod, "_call", lambda *arguments: "")
+    monkeypatch.setattr(wheels, "call", lambda *arguments: "")
     command("build-horovod")
     command("build-horovod")
     assert len(built) == 1

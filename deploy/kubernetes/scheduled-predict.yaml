@@ -13,7 +13,7 @@ spec:
     pythonVersion: "3"
     mode: cluster
     image: spherere:latest
-    sparkVersion: 4.0.1
+    sparkVersion: 4.3.0
     mainApplicationFile: local:///opt/spherere/jobs/predict.py
     arguments:
       - --model=s3://lexicon/trained/model

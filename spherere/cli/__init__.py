@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 from spherere.cli.options import build_parser
 from spherere.errors import SphereREError
+lazy from spherere.storage.location import redact
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -62,7 +63,5 @@ def _run(options: argparse.Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        from spherere.storage.location import redact
-
         print(f"spherere: {redact(str(error))}", file=sys.stderr)
         return 1

@@ -2,15 +2,15 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from tabulate import tabulate
 
 from spherere.config import Config
 from spherere.inference.files import open_model
 from spherere.settings import load_config, parse_assignments
 from spherere.storage.location import Location
-
-if TYPE_CHECKING:
-    from spherere.model import Model
+lazy from spherere.model import Model
 
 
 def config_from(options: argparse.Namespace, base: Config | None = None) -> Config:
@@ -22,16 +22,13 @@ def config_from(options: argparse.Namespace, base: Config | None = None) -> Conf
     return load_config(given.get("preset"), given.get("config"), settings, base)
 
 
-def model_from(options: argparse.Namespace) -> "Model":
-    from spherere.model import Model  # loads torch
-
+def model_from(options: argparse.Namespace) -> Model:
     files = open_model(Location.of(options.model))
     return Model(files, config_from(options, files.config))
 
 
 def format_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
     """The first `left` columns are aligned left and the rest right."""
-    from tabulate import tabulate  # not every command prints a table
 
     def text(cell: Any) -> str:
         if isinstance(cell, float):

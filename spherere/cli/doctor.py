@@ -4,7 +4,6 @@ import argparse
 import tempfile
 import uuid
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from spherere.cli.common import config_from
 from spherere.config import Config
@@ -12,9 +11,10 @@ from spherere.errors import SphereREError, counted
 from spherere.pipeline import check_collective, spark_runner
 from spherere.storage.location import Location, redact
 from spherere.storage.output import OutputFolder
-
-if TYPE_CHECKING:
-    from spherere.stages.runner import Runner
+lazy from spherere.spark import doctor as stages
+lazy from spherere.spark.cluster import ContextCluster
+lazy from spherere.spark.session import check_slots, java_version, task_slots
+lazy from spherere.stages.runner import Runner
 
 _MAX_TASKS = 64
 
@@ -44,11 +44,7 @@ def _checks(config: Config, folder: OutputFolder, master: str | None) -> Iterato
         folder.root.delete()
 
 
-def _cluster_checks(runner: "Runner", config: Config, probe: Location) -> Iterator[tuple[bool, str]]:
-    from spherere.spark import doctor as stages
-    from spherere.spark.cluster import ContextCluster
-    from spherere.spark.session import check_slots, java_version, task_slots
-
+def _cluster_checks(runner: Runner, config: Config, probe: Location) -> Iterator[tuple[bool, str]]:
     if not isinstance(runner.cluster, ContextCluster):
         raise SphereREError(
             "Spark Connect tells a client too little to check. Run this through spark-submit."

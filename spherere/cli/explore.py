@@ -12,6 +12,9 @@ from spherere.storage.output import SAMPLE, OutputFolder
 from spherere.storage.pairs import read_table
 from spherere.storage.predictions import read_parquet
 from spherere.storage.targets import checked_target
+lazy from spherere.evaluation.report import write_report
+lazy from spherere.vocabulary.page import draw_page
+lazy from spherere.vocabulary.results import CONCEPTS_FILE, SUGGESTIONS_FILE, TERMS_FILE
 
 
 def similar(options: argparse.Namespace) -> None:
@@ -42,8 +45,6 @@ def report(options: argparse.Namespace) -> None:
     if manifest["job"] == "discover":
         target.write_bytes(_review_page(root, manifest["files"]))
     else:
-        from spherere.evaluation.report import write_report
-
         url = options.model or (root.url if manifest["job"] == "run" else manifest["model"])
         model = open_model(Location.of(url))
         write_report((root / "metrics.json").read_json(), read_parquet(root / SAMPLE), model, target)
@@ -52,9 +53,6 @@ def report(options: argparse.Namespace) -> None:
 
 
 def _review_page(root: Location, published: Collection[str]) -> bytes:
-    from spherere.vocabulary.page import draw_page
-    from spherere.vocabulary.results import CONCEPTS_FILE, SUGGESTIONS_FILE, TERMS_FILE
-
     if CONCEPTS_FILE not in published:
         raise InputError(
             f"{root}: was written by an earlier spherere, which kept no tree to draw. "

@@ -19,6 +19,13 @@ from spherere.storage.pairs import list_files, read_table
 from spherere.storage.predictions import read_parquet, vector_column, write_parquet
 from spherere.storage.targets import checked_target
 from spherere.storage.terms import term_keys
+lazy from spherere.method.arrays import one_hot, unit
+lazy from spherere.method.projection import projection_features
+lazy from spherere.method.weights import pair_set, pair_weights
+lazy from spherere.vocabulary.exporting import Request, export_skos
+lazy from spherere.vocabulary.found import suggestions_table, terms_table
+lazy from spherere.vocabulary.review import review_rows, write_review
+lazy from spherere.vocabulary.serialising import format_of, serialised
 
 _FEATURE_FLOATS = 2**23  # in a row group
 MAX_MINIBATCH = 5000
@@ -42,9 +49,6 @@ def _target(options: argparse.Namespace, config: Config | None = None) -> Locati
 
 
 def skos(options: argparse.Namespace) -> None:
-    from spherere.vocabulary.exporting import Request, export_skos
-    from spherere.vocabulary.serialising import format_of, serialised
-
     if options.base and not re.fullmatch(r"[a-zA-Z][\w+.-]*:[^\s<>\"{}|\\^`]*[/#:]", options.base):
         raise InputError(f"--base {options.base}: must be an IRI that ends in / or #.")
     if options.min_confidence is not None and not options.results:
@@ -66,9 +70,6 @@ def skos(options: argparse.Namespace) -> None:
 
 
 def review(options: argparse.Namespace) -> None:
-    from spherere.vocabulary.found import suggestions_table, terms_table
-    from spherere.vocabulary.review import review_rows, write_review
-
     target = _target(options)
     if not target.name.lower().endswith((".xlsx", ".csv")):
         raise InputError(f"{target}: a review sheet's name ends in .xlsx or .csv.")
@@ -116,9 +117,6 @@ def vectors(options: argparse.Namespace) -> None:
 
 
 def features(options: argparse.Namespace) -> None:
-    from spherere.method.arrays import unit
-    from spherere.method.projection import projection_features
-
     model = model_from(options)
     table, projections = (
         read_table(options.pairs, model.config.input, labelled=False),
@@ -149,9 +147,6 @@ def features(options: argparse.Namespace) -> None:
 
 def weights(options: argparse.Namespace) -> None:
     """Table 1 among a minibatch. A pair with a label counts as labelled."""
-    from spherere.method.arrays import one_hot
-    from spherere.method.weights import pair_set, pair_weights
-
     model = model_from(options)
     table = read_table(options.pairs, model.config.input, labelled=False)
     if len(table) > MAX_MINIBATCH:

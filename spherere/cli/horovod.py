@@ -7,25 +7,19 @@ edits to its source. The wheel is cached under a digest of all that shapes it.
 import argparse
 import logging
 import os
-import platform
-import re
-import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
-import zipfile
-import zlib
 from pathlib import Path
 
 import torch
 
-from spherere.errors import InputError, SphereREError
+from spherere.cli import wheels
+from spherere.cli.wheels import Edit
+from spherere.errors import InputError
 from spherere.storage.cache import cache_folder
 from spherere.storage.location import digest
-
-Edit = tuple[str, str, str]  # a file of Horovod's, a text in it, and what replaces that
 
 _RELEASE = "0.28.1"
 _BUILD_TOOLS = ["cmake<4", "setuptools", "wheel", "packaging", "cffi", "cloudpickle", "psutil", "pyyaml"]
@@ -66,30 +60,19 @@ def build(options: argparse.Namespace) -> None:
     if options.nccl and not torch.version.cuda:
         raise InputError(f"--nccl needs a CUDA build of torch, and this is {torch.__version__}.")
     folder = wheel_folder(options.nccl)
-    wheel = next(filter(_is_whole, folder.glob("*.whl")), None) or _build_wheel(folder, options.nccl)
-    _pip("install", wheel)
-    _pip("install", "--force-reinstall", "--no-deps", wheel)  # one for another torch has the same version
-    _call(
-        [sys.executable, "-c", "import horovod.torch as hvd; assert hvd.gloo_built()"],
-        f"Horovod, built as {wheel}, does not load",
-    )
+    check = "import horovod.torch as hvd; assert hvd.gloo_built()"
+    wheels.install("Horovod", folder, lambda: _build_wheel(folder, options.nccl), check)
     log.info("Horovod is installed for torch %s", torch.__version__)
 
 
 def wheel_folder(nccl: bool) -> Path:
-    compilers = [_compiler(), [_nvcc()]] if nccl else [_compiler()]
     shape = [
         [_RELEASE, _edits(nccl), _settings(nccl)],
         [torch.__version__, torch.version.git_version, torch.version.cuda, torch.compiled_with_cxx11_abi()],
-        [sysconfig.get_config_var("SOABI"), sysconfig.get_platform(), platform.libc_ver()],
-        [_call([*tool, "--version"], "No compiler") for tool in compilers if shutil.which(tool[0])],
+        wheels.toolchain([_nvcc()]) if nccl else wheels.toolchain(),
         sorted(item for item in os.environ.items() if item[0].startswith(_BUILD_VARIABLES)),
     ]
     return cache_folder(None) / "horovod" / f"torch{torch.__version__}-{digest(shape)}"
-
-
-def _compiler() -> list[str]:
-    return shlex.split(os.environ.get("CXX") or "c++")
 
 
 def _nvcc() -> str:
@@ -106,21 +89,9 @@ def _settings(nccl: bool) -> dict[str, str]:
     return _SETTINGS | ({"HOROVOD_GPU_OPERATIONS": "NCCL"} if nccl else {})
 
 
-def _is_whole(wheel: Path) -> bool:
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            return archive.testzip() is None
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
-        return False
-
-
 def missing_tools(nccl: bool) -> list[str]:
     """What the build needs and this machine lacks, each with how to get it."""
-    mac = sys.platform == "darwin"
-    tools = "xcode-select --install" if mac else "apt install build-essential"
-    missing = [f"`{tool}` ({tools})" for tool in (_compiler()[0], "make") if not shutil.which(tool)]
-    if not Path(sysconfig.get_path("include"), "Python.h").exists():
-        missing.append("Python's headers (apt install python3-dev)")
+    mac, missing = sys.platform == "darwin", wheels.missing_compiler()
     if mac and not shutil.which("pkg-config"):
         missing.append("pkg-config and libuv (brew install pkg-config libuv)")
     elif mac and subprocess.run(["pkg-config", "--exists", "libuv >= 1.26"], check=False).returncode:
@@ -131,10 +102,7 @@ def missing_tools(nccl: bool) -> list[str]:
 
 
 def _build_wheel(folder: Path, nccl: bool) -> Path:
-    if missing := missing_tools(nccl):
-        raise SphereREError(f"Building Horovod needs {'; '.join(missing)}.")
-    log.info("Building Horovod, which takes a few minutes")
-    _pip("install", *_BUILD_TOOLS)
+    wheels.prepare("Horovod", missing_tools(nccl), _BUILD_TOOLS)
     settings = _settings(nccl) | {
         "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
         "MAKEFLAGS": f"-j{min(os.cpu_count() or 1, 8)}",
@@ -142,35 +110,5 @@ def _build_wheel(folder: Path, nccl: bool) -> Path:
     if nccl and (home := os.environ.get("HOROVOD_CUDA_HOME")):
         # Or torch, and a part of Horovod, would take the toolkit of any nvcc on the path.
         settings |= {"CUDA_HOME": home, "PATH": f"{home}/bin{os.pathsep}{settings['PATH']}"}
-    alone = "--no-deps", "--no-build-isolation", "--no-cache-dir"
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, f"horovod-{_RELEASE}")
-        _pip("download", *alone, "--no-binary=horovod", f"--dest={scratch}", f"horovod=={_RELEASE}")
-        _call(["tar", "-xf", f"{source}.tar.gz", "-C", scratch], "Horovod's source is damaged")
-        for name, old, new in _edits(nccl):
-            (source / name).write_text((source / name).read_text("utf-8").replace(old, new), "utf-8")
-        _pip("wheel", *alone, f"--wheel-dir={scratch}", source, settings=settings)
-        wheel = next(Path(scratch).glob("*.whl"))
-        folder.mkdir(parents=True, exist_ok=True)
-        return Path(shutil.move(wheel, folder / wheel.name))
-
-
-def _pip(*arguments: str | Path, settings: dict[str, str] | None = None) -> None:
-    _call([sys.executable, "-m", "pip", *map(str, arguments)], f"pip {arguments[0]} failed", settings)
-
-
-def _call(command: list[str], failure: str, settings: dict[str, str] | None = None) -> str:
-    done = subprocess.run(
-        command,
-        env=os.environ | (settings or {}),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        check=False,
-    )
-    if done.returncode:
-        # The build's own errors lie far above the traceback that pip ends with.
-        errors = re.findall(r"^.*(?:(?:error:|ld: ).*|CMake Error.*(?:\n.*){3})", done.stdout, re.MULTILINE)
-        raise SphereREError("\n".join([f"{failure}:", *errors[:10], "...", *done.stdout.splitlines()[-12:]]))
-    return done.stdout
+    with wheels.mended_source("horovod", _RELEASE, _edits(nccl)) as source:
+        return wheels.make_wheel(source, folder, settings)

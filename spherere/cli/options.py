@@ -32,6 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     _report(command("report", "explore:report", "draw a job's report.html again"))
     _benchmark(command("benchmark", "benchmark:benchmark", "print published tables beside our figures"))
     _build_horovod(command("build-horovod", "horovod:build", "build Horovod for the installed torch"))
+    command("build-gensim", "gensim:build", "build gensim, which reads binary vector files")
     return parser
 
 

@@ -14,7 +14,7 @@ from spherere.config import Config
 from spherere.errors import InputError
 from spherere.features import Features
 from spherere.inference.migrations import FORMAT, migrated
-from spherere.storage.artifact import A, Stored
+from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.cache import cache_folder
 from spherere.storage.labelled import Labels
 from spherere.storage.location import Location, digest
@@ -55,10 +55,10 @@ class ModelFiles:
     def labels(self) -> Labels:
         return Labels(self.relations, self.unrelated, self.config.unrelated or ())
 
-    def part(self, kind: type[A]) -> Stored[A]:
+    def part[A: Artifact](self, kind: type[A]) -> Stored[A]:
         return Stored(kind, self.parts[kind.PART])
 
-    def has(self, kind: type[A]) -> bool:
+    def has(self, kind: type[Artifact]) -> bool:
         return kind.PART in self.parts
 
     def known_terms(self) -> Shards:
@@ -68,7 +68,7 @@ class ModelFiles:
     def find_sources(self, config: Config) -> list[Source]:
         return model_sources(self.sources, self.parts, config.terms, cache_folder(config.job.cache))
 
-    def with_settings(self, config: Config) -> "ModelFiles":
+    def with_settings(self, config: Config) -> ModelFiles:
         """The model under other settings, of those that training has not fixed."""
         own, other = self.config.fixed(), config.fixed()
         if fixed := [key for key in own if own[key] != other[key]]:

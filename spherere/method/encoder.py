@@ -106,7 +106,7 @@ class PairEncoder(nn.Module):
             for batch in np.array_split(rows, -(-len(rows) * length // tokens)):
                 with torch.inference_mode():
                     opinions[batch] = (
-                        self([prompts[row] for row in batch], view).log_softmax(dim=1).cpu().numpy()
+                        self([prompts[row] for row in batch.tolist()], view).log_softmax(dim=1).cpu().numpy()
                     )
         return opinions
 

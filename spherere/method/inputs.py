@@ -19,7 +19,7 @@ class Ends(NamedTuple):
     subjects: Array
     objects: Array
 
-    def take(self, rows: Array | slice) -> "Ends":
+    def take(self, rows: Array | slice) -> Ends:
         return Ends(self.vectors, self.subjects[rows], self.objects[rows])
 
 
@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
     dense: Array  # (n, columns)
     ends: Ends | None = None  # for a network that reads the term vectors
 
-    def take(self, rows: Array | slice) -> "Inputs":
+    def take(self, rows: Array | slice) -> Inputs:
         return Inputs(self.dense[rows], self.ends.take(rows) if self.ends else None)
 
 

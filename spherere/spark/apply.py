@@ -23,6 +23,7 @@ from spherere.storage.output import PART_FOLDERS, SAMPLE, Scored
 from spherere.storage.pairs import PairFile
 from spherere.storage.predictions import part_name, read_parquet
 from spherere.terms.collection import Collection
+lazy from spherere.evaluation.report import write_report
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,6 @@ def publish(
 ) -> dict[str, Any]:
     """Write the report and the summary, move the folder to the new results, and drop unused stages."""
     metrics = applied.metrics | {"stages": runner.spent()}
-    from spherere.evaluation.report import write_report  # see `prepare_report`
-
     folder = runner.folder("summary", "")
     summary = [folder / name for name in ("report.html", "metrics.json", "config.yaml")]
     write_report(metrics, read_parquet(applied.sample), model, folder / "report.html")

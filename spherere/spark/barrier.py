@@ -15,6 +15,7 @@ from spherere.stages.task import Task
 from spherere.storage.location import digest
 from spherere.training.addresses import interface_toward, listen_on
 from spherere.training.collective import PATIENCE_SECONDS, Collective, meeting_point, suits_nccl, torch_group
+lazy from spherere.training.horovod import horovod_group
 
 _DIAL_SECONDS = 30
 
@@ -44,8 +45,6 @@ def joined(task: Task) -> Iterator[Collective]:
         nccl = suits_nccl([rank.gpu for rank in ranks])
         os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface.name}")
         if task.job.collective == "horovod":
-            from spherere.training.horovod import horovod_group
-
             group = horovod_group(store, [rank.address for rank in ranks], task.block, interface.name, nccl)
         else:
             group = torch_group(store, len(ranks), task.block, interface.name, nccl)

@@ -100,7 +100,7 @@ def spark_context(
     finally:
         try:
             context.stop()
-        except (Py4JError, ConnectionError):
+        except Py4JError, ConnectionError:
             raise SphereREError(
                 "Spark's driver died, perhaps for lack of memory. The same command goes on from there."
             ) from None

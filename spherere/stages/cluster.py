@@ -3,15 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from spherere.stages.task import Task
 
-Message = TypeVar("Message")
-Gathered = TypeVar("Gathered")
 
-
-class Shuffle(ABC, Generic[Message, Gathered]):
+class Shuffle[Message, Gathered](ABC):
     """A frozen dataclass. Each sender addresses messages to blocks, and each block gathers its own."""
 
     @property

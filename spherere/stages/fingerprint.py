@@ -15,7 +15,7 @@ from spherere.storage.artifact import Stored
 from spherere.storage.location import Location, digest
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^ *from (spherere\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^ *(?:lazy )?from (spherere\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _DATA = (".yaml", ".html", ".css", ".js", ".safetensors")
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy", "sentence-transformers", "torch", "transformers")
 

@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from pydantic import BaseModel
 
 from spherere.errors import SphereREError
 from spherere.stages.blocks import Marker, Work, read_markers, result_type
-from spherere.stages.cluster import Cluster, Exchange, Gathered, Shuffle
+from spherere.stages.cluster import Cluster, Exchange, Shuffle
 from spherere.stages.cores import local_cores
 from spherere.stages.fingerprint import fingerprint
 from spherere.stages.progress import progress, stage_standing
@@ -26,10 +26,6 @@ from spherere.stages.task import Task
 from spherere.storage.location import Location, digest, redact
 from spherere.storage.output import OutputFolder
 from spherere.storage.parts import do_all
-
-P = ParamSpec("P")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _RECORD = "_stage.json"
 _FEW_CHORES = 8
@@ -62,14 +58,14 @@ class Runner:
         self.costs: dict[str, Cost] = {}
         self.used: set[Location] = set()
 
-    def one(
+    def one[**P, Result](
         self, function: Callable[Concatenate[Task, P], Result], /, *args: P.args, **kwargs: P.kwargs
     ) -> Result:
         """Run it on one task."""
         (result,) = self._stage(function, [()], args, kwargs)
         return result
 
-    def map(
+    def map[Item, **P, Result](
         self,
         function: Callable[Concatenate[Task, Item, P], Result],
         items: Sequence[Item],
@@ -80,7 +76,7 @@ class Runner:
         """Run it for each item."""
         return self._stage(function, [(item,) for item in items], args, kwargs)
 
-    def reduce(
+    def reduce[Gathered, **P, Result](
         self,
         function: Callable[Concatenate[Task, Gathered, P], Result],
         shuffle: Shuffle[Any, Gathered],
@@ -91,7 +87,7 @@ class Runner:
         """Run it on what each block gathers from Spark's shuffle."""
         return self._stage(function, [()] * shuffle.blocks, args, kwargs, shuffle=shuffle)
 
-    def train(
+    def train[**P, Result](
         self,
         function: Callable[Concatenate[Task, P], Result],
         workers: int,
@@ -102,7 +98,7 @@ class Runner:
         """Run it on each of `workers` ranks, which `task.collective` joins."""
         return self._stage(function, [()] * workers, args, kwargs, ranks=True)
 
-    def merge(
+    def merge[Item](
         self, function: Callable[[Task, Sequence[Item]], Item], items: Sequence[Item]
     ) -> Sequence[Item]:
         """Join neighbouring items, side by side, until one task can read them all."""
@@ -128,7 +124,7 @@ class Runner:
         self.used.add(folder)
         return folder
 
-    def _stage(
+    def _stage[Result](
         self,
         function: Callable[..., Result],
         items: Sequence[tuple[Any, ...]],

@@ -3,21 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from spherere.stages.device import choose_device
 from spherere.stages.progress import StepReports
 from spherere.stages.settings import Job
-from spherere.storage.artifact import A, Stored
+from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location
 from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def stage(title: str) -> Callable[[F], F]:
+def stage[F: Callable[..., Any]](title: str) -> Callable[[F], F]:
     """Says in users' words what a stage's function does, for the progress and the report."""
 
     def titled(function: F) -> F:
@@ -47,7 +45,7 @@ class Task:
     def file(self, suffix: str) -> Location:
         return block_file(self.folder, self.block, suffix)
 
-    def save(self, artifact: A, name: str = "") -> Stored[A]:
+    def save[A: Artifact](self, artifact: A, name: str = "") -> Stored[A]:
         """A task that saves several artifacts of one kind names them."""
         return artifact.save(self.file(f"{type(artifact).__name__}{name}.safetensors"))
 

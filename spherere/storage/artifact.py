@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler
@@ -13,8 +13,6 @@ from pydantic_core import CoreSchema, core_schema
 from spherere.method.arrays import Array, with_prefix
 from spherere.storage.location import Location
 from spherere.storage.terms import Texts, pack
-
-A = TypeVar("A", bound="Artifact")
 
 _hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
@@ -64,16 +62,16 @@ class Artifact:
         arrays = [part.arrays() for part in parts]
         return cls.of({name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]})
 
-    def save(self, file: Location) -> "Stored[Self]":
+    def save(self, file: Location) -> Stored[Self]:
         file.write_arrays(self.arrays())
         return Stored(type(self), file)
 
 
-def _prefix(field: "dataclasses.Field[Any]") -> str:
+def _prefix(field: dataclasses.Field[Any]) -> str:
     return str(field.metadata.get("prefix", f"{field.name}."))
 
 
-class Stored(Generic[A]):
+class Stored[A: Artifact]:
     """Where an artifact is. This is what passes between stages.
 
     It is no dataclass, since pydantic would pass over the schema below for that of a generic dataclass.

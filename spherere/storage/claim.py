@@ -75,6 +75,6 @@ def _live_holder(claim: Location) -> dict[str, Any] | None:
                 time.sleep(BEAT_SECONDS)
                 if claim.read_json() != holder:
                     return holder
-    except (FileNotFoundError, psutil.NoSuchProcess):
+    except FileNotFoundError, psutil.NoSuchProcess:
         pass
     return None

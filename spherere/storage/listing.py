@@ -89,4 +89,4 @@ class _Walk:
 
 
 def _starts_with(names: Sequence[str], patterns: Sequence[str]) -> bool:
-    return len(names) >= len(patterns) and all(map(fnmatchcase, names, patterns))
+    return len(names) >= len(patterns) and all(map(fnmatchcase, names, patterns, strict=False))

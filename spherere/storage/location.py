@@ -33,7 +33,7 @@ Info = Mapping[str, Any]  # what fsspec tells of a file
 
 _STDOUT = "/dev/stdout"
 _CHUNK_BYTES = 2**23
-_written: ContextVar["list[Location]"] = ContextVar("written")
+_written: ContextVar[list[Location]] = ContextVar("written")
 _USER_INFO = re.compile(r"(?<=://)[^/@\s:]*:(?!\d+/)[^\s@]*@|(?<=://)[^/@\s]+@(?![^/\s]*\.windows\.net)")
 _QUERY = re.compile(r"(://[^\s?]+)\?[^\s=]+=[^\s'\"]*")
 _DTYPES = {
@@ -53,7 +53,7 @@ def digest(value: Any) -> str:
 
 
 @contextmanager
-def noting_writes() -> Iterator["list[Location]"]:
+def noting_writes() -> Iterator[list[Location]]:
     """Collects the files that are written meanwhile."""
     token = _written.set([])
     try:
@@ -79,13 +79,13 @@ class Location:
     url: str
 
     @classmethod
-    def of(cls, url: "str | os.PathLike[str]") -> Self:
+    def of(cls, url: str | os.PathLike[str]) -> Self:
         """Make a local path absolute, since executors have another working folder."""
         text = os.fspath(url).removeprefix("file://")
         return cls(text.rstrip("/") if "://" in text else os.path.abspath(os.path.expanduser(text)))
 
     @classmethod
-    def of_output(cls, url: "str | os.PathLike[str]") -> Self:
+    def of_output(cls, url: str | os.PathLike[str]) -> Self:
         """Where - means stdout."""
         return cls.of(_STDOUT if url == "-" else url)
 
@@ -99,7 +99,7 @@ class Location:
             lambda path, info: info.context / path, serialization=below
         )
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(f"{self.url.removesuffix('/')}/{name}")
 
     def __str__(self) -> str:
@@ -116,11 +116,11 @@ class Location:
         return "://" not in self.url
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(self.url.rpartition("/")[0] or "/")
 
     @property
-    def real(self) -> "Location":
+    def real(self) -> Location:
         """With every link followed."""
         return Location(os.path.realpath(self.url)) if self.is_local else self
 
@@ -131,7 +131,7 @@ class Location:
             return self.url == _STDOUT or os.path.samestat(os.stat(self.url), os.fstat(sys.stdout.fileno()))
         return False
 
-    def holds(self, other: "Location") -> bool:
+    def holds(self, other: Location) -> bool:
         """Whether `other` is this, or lies below it."""
         return f"{other.real.url}/".startswith(f"{self.real.url}/")
 
@@ -231,7 +231,7 @@ class Location:
             elif self.exists():  # Azure's hierarchical accounts keep an object for each folder
                 filesystem.rm_file(path)
 
-    def move_to(self, target: "Location") -> None:
+    def move_to(self, target: Location) -> None:
         """Rename a file or a folder, on a file system that can."""
         with self._resolved() as (filesystem, path):
             filesystem.mv(path, target.resolve()[1])
@@ -259,7 +259,7 @@ class Location:
             yield file
         _written.get([]).append(self)
 
-    def copy_to(self, target: "Location") -> None:
+    def copy_to(self, target: Location) -> None:
         """Copy a file that will not change again: by a hard link or on the server, where possible."""
         with self._resolved() as (source_system, source), target._resolved() as (target_system, path):
             if self.is_local and target.is_local:

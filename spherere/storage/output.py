@@ -8,15 +8,13 @@ import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from spherere.errors import InputError, SphereREError
 from spherere.storage.claim import claimed
 from spherere.storage.location import Location, redact
 from spherere.storage.pairs import PairFile
 from spherere.storage.parts import Chores, do_all, replace_parts
-
-T = TypeVar("T")
 
 FORMAT = 1
 MANIFEST = "_manifest.json"
@@ -68,7 +66,7 @@ class OutputFolder:
         try:
             manifest: dict[str, Any] = (self.root / MANIFEST).read_json()
             newer = manifest["format"] > FORMAT
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(
                 f"{self.root / MANIFEST}: is damaged, or not spherere's. Use another --output."
             ) from None
@@ -202,5 +200,5 @@ class OutputFolder:
                 (self.work / name).delete()
 
 
-def _within(folder: str, files: Mapping[str, T]) -> dict[str, T]:
+def _within[T](folder: str, files: Mapping[str, T]) -> dict[str, T]:
     return {name.removeprefix(f"{folder}/"): files[name] for name in files if name.startswith(f"{folder}/")}

@@ -60,7 +60,7 @@ def _exchanged(folder: str, draft: str, replaced: Collection[str]) -> bool:
         if sys.platform == "darwin":
             return bool(libc.renamex_np(old, new, _EXCHANGE) == 0)
         return bool(libc.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _EXCHANGE) == 0)
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         return False
 
 

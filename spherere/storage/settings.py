@@ -37,7 +37,7 @@ class Input(Section):
     """Look up a URI as the words that it ends in, or whole, as for vectors that are keyed by URI."""
 
     @property
-    def of_terms(self) -> "Input":
+    def of_terms(self) -> Input:
         """The settings that say what a term means, without those that say how a file is laid out."""
         return Input(strip_suffix=self.strip_suffix, uris=self.uris)
 

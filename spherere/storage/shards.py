@@ -19,7 +19,7 @@ class Shards:
     files: tuple[Location | Arrays, ...] = ()
     sizes: tuple[int, ...] = ()
 
-    def __add__(self, other: "Shards") -> "Shards":
+    def __add__(self, other: Shards) -> Shards:
         joined = Shards(self.files + other.files, self.sizes + other.sizes)
         joined._open.update(self._open)
         return joined

@@ -11,7 +11,7 @@ _OWN_DEPTH = 3  # a job's deepest files are in _work/<stage>/
 
 
 def checked_target(
-    option: str, url: "str | os.PathLike[str]", inputs: Iterable[Location], output: OutputFolder | None = None
+    option: str, url: str | os.PathLike[str], inputs: Iterable[Location], output: OutputFolder | None = None
 ) -> Location:
     """`output` is the folder that the same command is about to write."""
     target = Location.of_output(url)

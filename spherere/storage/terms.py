@@ -101,7 +101,7 @@ class Texts(Sequence[str]):
         self.strings = strings if isinstance(strings, pa.Array) else pa.array(strings, pa.large_string())
 
     @classmethod
-    def unpacked(cls, arrays: Mapping[str, Array], name: str) -> "Texts":
+    def unpacked(cls, arrays: Mapping[str, Array], name: str) -> Texts:
         return cls(unpack(name, arrays))
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from spherere.method.arrays import Array, key_ranges
 from spherere.stages.cluster import Shuffle
-from spherere.stages.runner import P, Result, Runner
+from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
 from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.shards import Shards
@@ -147,7 +147,7 @@ class Collection:
     def pairs(self) -> int:
         return sum(share.file.pairs for share in self.shares)
 
-    def map(
+    def map[**P, Result](
         self,
         runner: Runner,
         function: Callable[Concatenate[Task, Share, P], Result],

@@ -30,7 +30,7 @@ class TermList(Artifact):
     keys: Array  # sorted
     texts: Texts
 
-    def take(self, rows: Array) -> "TermList":
+    def take(self, rows: Array) -> TermList:
         return TermList(self.keys[rows], Texts(self.texts.strings.take(rows)))
 
 

@@ -50,7 +50,7 @@ class Pairs(NamedTuple):
     subjects: Array  # places among `terms`
     objects: Array
 
-    def take(self, rows: Array | slice) -> "Pairs":
+    def take(self, rows: Array | slice) -> Pairs:
         return Pairs(self.terms, self.subjects[rows], self.objects[rows])
 
     def keys(self) -> Array:

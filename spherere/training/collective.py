@@ -43,7 +43,7 @@ class Collective:
 class _TorchGroup(Collective):
     def _all_reduce(self, tensor: Tensor) -> None:
         # Kept past the group's end. A Gloo thread that freed it would need Python's lock, which
-        # torch 2.6 holds while it waits for that thread to stop.
+        # torch may hold while it waits for that thread to stop.
         self._last_exchange = torch.distributed.all_reduce(tensor, async_op=True)
         self._last_exchange.wait()
 
@@ -62,7 +62,7 @@ def meeting_point(address: str, port: int, size: int, listener: socket.socket | 
         listener is not None,
         _PATIENCE,
         master_listen_fd=listener.detach() if listener else None,
-        use_libuv=False,  # torch 2.6's libuv server takes no listener
+        use_libuv=False,  # the libuv server may take no listener
     )
 
 

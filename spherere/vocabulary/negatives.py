@@ -5,6 +5,7 @@ import numpy as np
 from spherere.method.arrays import Array, keyed_rng, unit
 from spherere.vocabulary.discovery.tables import best_columns, shares, sparse, spread, strongest
 from spherere.vocabulary.sheet import Sheet
+lazy from spherere.vocabulary.discovery.search import Searcher
 
 _ROUNDS = 10
 _NEIGHBOURS, _SHARPNESS = 48, 6
@@ -47,8 +48,6 @@ def _implied(sheet: Sheet, pairs: Array) -> Array:
 
 def for_discovery(sheet: Sheet, vectors: Array, count: int, candidates: int, seed: int) -> Array:
     """(n, 2) pairs that look related and are not listed: a term with near ones, and with their partners."""
-    from spherere.vocabulary.discovery.search import Searcher  # loads torch
-
     size = len(sheet.terms)
     cosines, near = Searcher(unit(vectors), np.ones(size, bool))(np.arange(size), _NEIGHBOURS)
     weights = shares(spread(near, np.exp(_SHARPNESS * (cosines - 1)), size))

@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from openpyxl import Workbook
+lazy from openpyxl.cell import WriteOnlyCell
+lazy from openpyxl.styles import Font
+lazy from openpyxl.worksheet.datavalidation import DataValidation
 
 from spherere.errors import InputError
 from spherere.method.arrays import rank_in_group
@@ -63,11 +67,6 @@ def write_review(rows: list[list[Any]], relations: Sequence[str], file: Location
 
 
 def _workbook(rows: list[list[Any]], relations: Sequence[str]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Font
-    from openpyxl.worksheet.datavalidation import DataValidation
-
     if len(rows) > _MAX_WORKBOOK_ROWS:
         raise InputError(f"{len(rows):,} rows do not fit a workbook. Lower --per-term, or write a .csv file.")
     workbook = Workbook(write_only=True)

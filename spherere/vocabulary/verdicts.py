@@ -22,7 +22,7 @@ class Claim(NamedTuple):
     meaning: Meaning
 
     @classmethod
-    def of(cls, subject: Node, object_: Node, meaning: Meaning) -> "Claim":
+    def of(cls, subject: Node, object_: Node, meaning: Meaning) -> Claim:
         first, second = (object_, subject) if meaning.turned else (subject, object_)
         if meaning.kind == "label" and second.is_new and not first.is_new:
             first, second = second, first

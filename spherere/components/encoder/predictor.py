@@ -5,6 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 import torch
+lazy import tokenizers
+lazy import transformers
+lazy from transformers.initialization import no_init_weights
 
 from spherere.components.encoder import EncoderWeights
 from spherere.method.encoder import PairEncoder, Prompter
@@ -23,10 +26,6 @@ def weights_of(encoder: PairEncoder) -> EncoderWeights:
 
 @lru_cache(maxsize=1)
 def load_encoder(stored: Stored[EncoderWeights], templates: tuple[str, ...], device: str) -> PairEncoder:
-    import tokenizers  # both take seconds, and most models have no encoder
-    import transformers
-    from transformers.initialization import no_init_weights
-
     saved = stored.load()
     weights = {name: torch.from_numpy(array) for name, array in saved.weights.items()}
     config = transformers.AutoConfig.for_model(**json.loads(saved.config.tobytes()))

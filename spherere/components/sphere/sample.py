@@ -24,7 +24,7 @@ class Candidates(Artifact):
     subject_vectors: Array
     probabilities: Array
 
-    def take(self, rows: Array) -> "Candidates":
+    def take(self, rows: Array) -> Candidates:
         return Candidates.of({name: column[rows] for name, column in self.arrays().items()})
 
 

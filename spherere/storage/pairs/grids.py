@@ -58,7 +58,7 @@ def column_text(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArra
         return pc.if_else(values.is_null(), "", NOT_TEXT)
     try:
         return pc.if_else(values.is_null(nan_is_null=True), "", values.cast(pa.string()))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are not text, say
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:  # bytes that are not text, say
         return pa.array(map(cell_text, values.to_pylist()), pa.string())
 
 

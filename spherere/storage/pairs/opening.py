@@ -20,6 +20,7 @@ from spherere.storage.pairs.pieces import Span, under_head
 from spherere.storage.settings import Input
 from spherere.storage.vocabularies.concepts import Vocabulary
 from spherere.storage.vocabularies.published import read_published
+lazy from spherere.storage.vocabularies.tables import find_table, is_table_header, table_delimiter
 
 BATCH_PAIRS = 2**16
 
@@ -65,8 +66,6 @@ def open_pairs(
 def _parquet_body(
     source: str, stream: IO[bytes], settings: Input, span: Span | None, may_be_table: bool
 ) -> Rows | Unread | None:
-    from spherere.storage.vocabularies.tables import find_table  # which imports this package
-
     file = open_parquet(source, stream)
     head, _ = peek(itertools.islice(parquet_grids(file, HEAD_ROWS), 1))
     if not head:
@@ -81,8 +80,6 @@ def _parquet_body(
 def _body(
     source: str, stream: IO[bytes], settings: Input, span: Span | None, may_be_table: bool
 ) -> Rows | Unread | None:
-    from spherere.storage.vocabularies.tables import find_table, is_table_header, table_delimiter
-
     stream, head_lines = under_head(stream, span) if span else (stream, 0)
     if may_be_table:
         contents = contents_of(source, stream, settings, [column_roles, is_table_header], table_delimiter)

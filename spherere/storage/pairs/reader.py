@@ -26,7 +26,7 @@ _logged: set[tuple[str, str, bool]] = set()
 
 def read_batches(
     location: Location, settings: Input, *, labelled: bool, rows: int = BATCH_PAIRS, span: Span | None = None
-) -> Generator[pa.Table, None, None]:
+) -> Generator[pa.Table]:
     """Every pair, in order and as spelled. `relation` is null where a row has none."""
     try:
         with closing(_batches(location, settings, labelled, rows, span)) as batches:
@@ -90,7 +90,7 @@ def _described(layout: Layout | None) -> str:
 
 def _batches(
     location: Location, settings: Input, labelled: bool, rows: int, span: Span | None = None
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     def read(source: str, stream: IO[bytes]) -> Iterator[Batch]:
         found = open_pairs(source, stream, settings, labelled=labelled, span=span)
         if isinstance(found, Rows):

@@ -10,15 +10,13 @@ import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import pyarrow as pa
 
 from spherere.errors import InputError
 from spherere.storage.listing import NOT_DATA
 from spherere.storage.location import Location, redact
-
-T = TypeVar("T")
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
 _NOTICE = re.compile(r"(^|/)(readme|licen[cs]e)(\.(txt|md))?$", re.IGNORECASE)
@@ -56,7 +54,7 @@ def is_packed(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in (*_UNPACKERS, ".zip")
 
 
-def read_each(location: Location, read: Callable[[str, IO[bytes]], Iterable[T]]) -> Generator[T, None, None]:
+def read_each[T](location: Location, read: Callable[[str, IO[bytes]], Iterable[T]]) -> Generator[T]:
     """What `read` makes of the name and the unpacked bytes of a file, or of each file in a zip in turn."""
     try:
         with location.open() as stored:

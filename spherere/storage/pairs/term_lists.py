@@ -68,7 +68,7 @@ def check_term_list(file: PairFile, settings: Input) -> None:
             raise InputError(f"{file}: is empty, it holds no terms.")
 
 
-def _terms(file: PairFile, settings: Input) -> Generator[tuple[str, str], None, None]:
+def _terms(file: PairFile, settings: Input) -> Generator[tuple[str, str]]:
     return read_each(file.location, partial(_read, settings, False))
 
 

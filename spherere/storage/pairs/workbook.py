@@ -7,6 +7,8 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
+lazy import openpyxl
+
 from spherere.errors import InputError
 from spherere.storage.pairs.grids import Row, cell_text
 from spherere.storage.pairs.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES
@@ -23,8 +25,6 @@ _DAMAGE = (SyntaxError, LookupError, ValueError, TypeError, AttributeError, Over
 def workbook_rows(
     source: str, stream: IO[bytes], sheet: str | None, header_tests: Sequence[HeaderTest]
 ) -> Iterator[Row]:
-    import openpyxl  # slow to import, and most runs read no workbook
-
     try:
         workbook = openpyxl.load_workbook(_within_limits(source, stream), read_only=True, data_only=True)
         if sheet is not None and sheet not in workbook.sheetnames:

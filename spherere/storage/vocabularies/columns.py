@@ -39,7 +39,7 @@ class Columns:
     roles: Sequence[tuple[str, str]] = ()  # each column's role, or "", and its language
 
     @classmethod
-    def named(cls, header: Sequence[str]) -> "Columns":
+    def named(cls, header: Sequence[str]) -> Columns:
         return cls(header, [_role(_PREFIX.sub("", name)) for name in header])
 
     def of(self, role: str) -> list[int]:

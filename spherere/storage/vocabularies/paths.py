@@ -33,8 +33,8 @@ class PathRow:
 @dataclass(eq=False, slots=True)
 class _Place:
     label: str
-    parent: "_Place | None"
-    children: dict[str, "_Place"] = field(default_factory=dict)
+    parent: _Place | None
+    children: dict[str, _Place] = field(default_factory=dict)
     rows: list[PathRow] = field(default_factory=list)
 
 

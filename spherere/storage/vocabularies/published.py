@@ -5,16 +5,14 @@ from typing import IO
 from spherere.errors import InputError
 from spherere.storage.vocabularies.concepts import Vocabulary
 from spherere.storage.vocabularies.syntax import Syntax
+lazy from spherere.storage.vocabularies.obo import obo_vocabulary
+lazy from spherere.storage.vocabularies.rdf import parse_into
+lazy from spherere.storage.vocabularies.skos_owl import Statements, rdf_vocabulary
 
 
 def read_published(source: str, stream: IO[bytes], syntax: Syntax, encoding: str | None) -> Vocabulary:
     if syntax == "obo":
-        from spherere.storage.vocabularies.obo import obo_vocabulary
-
         return with_concepts(source, obo_vocabulary(source, stream, encoding))
-    from spherere.storage.vocabularies.rdf import parse_into
-    from spherere.storage.vocabularies.skos_owl import Statements, rdf_vocabulary
-
     statements = Statements()
     parse_into(statements, source, stream, syntax, encoding)
     return with_concepts(source, rdf_vocabulary(source, statements))

@@ -69,7 +69,7 @@ def kept_unsealed(name: str, identity: str, cache: Path) -> Converted | None:
         return None
     try:
         VectorTable(Location.of(folder), name)
-    except (FileNotFoundError, ValueError, KeyError, IndexError):
+    except FileNotFoundError, ValueError, KeyError, IndexError:
         return None
     return _source(identity, cache)
 

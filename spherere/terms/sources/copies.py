@@ -28,5 +28,5 @@ def copy_files(origin: Location, files: Sequence[tuple[str, str]], folder: Locat
 def _read_record(folder: Location) -> dict[str, Any]:
     try:
         return dict((folder / _RECORD).read_json())
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return {}

@@ -19,6 +19,7 @@ from spherere.terms.sources.fingerprints import fingerprints
 from spherere.terms.sources.model_folder import is_model_folder, shaping_files, undeclared_prefix
 from spherere.terms.sources.recognition import format_1_identity, gives_samples
 from spherere.terms.sources.source import Pooling, SavedSource, Source
+lazy from spherere.terms.sources import encoders
 
 _LIKE_A_FILE = re.compile(r"^[./~]|://|/.*/|\.(vec|txt|bin|gz|bz2|xz|zip|zst|w2v|emb|tsv|csv)$")
 _RULES = 2  # raised by any change to how a model's vectors are computed, or kept
@@ -68,8 +69,6 @@ class EncoderSource(Source):
         file = cache / "models" / f"{key}.sqlite"
         known = store.recall(file, terms)
         if missing := [term for term in dict.fromkeys(terms) if term not in known]:
-            from spherere.terms.sources import encoders  # loads torch
-
             rows = np.column_stack(encoders.encode(self, self.pooling, self.prefix, missing, cache, device))
             fresh = dict(zip(missing, map(bytes, rows), strict=True))
             store.keep(file, fresh)

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spherere.errors import InputError, missing_extra
+from spherere.errors import InputError
 from spherere.method.arrays import Array
 from spherere.storage.filesystems import as_os_errors
 from spherere.storage.location import Location
@@ -77,7 +77,7 @@ def _binary(file: Location, stream: IO[bytes], encoding: str, *, subwords: bool)
     try:
         from gensim.models import KeyedVectors, fasttext
     except ImportError:
-        raise missing_extra("A binary vector file", "vectors") from None
+        raise InputError(f"{file}: a binary vector file needs gensim. Run: spherere build-gensim") from None
     with tempfile.NamedTemporaryFile(suffix=".bin") as plain:  # gensim wants a path
         shutil.copyfileobj(stream, plain)
         plain.flush()

@@ -8,6 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
+lazy from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+lazy from huggingface_hub.errors import GatedRepoError
+lazy from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
 from spherere.errors import InputError
 from spherere.storage.location import Location
@@ -33,8 +36,6 @@ def snapshot(name: str, revision: str | None, pooling: Pooling, cache: Path) -> 
 
 
 def _revision_on_disk(name: str) -> str | None:
-    from huggingface_hub import try_to_load_from_cache
-
     with suppress(ValueError):  # no name that the hub allows, or a damaged reference
         for file in ("config.json", MODULES):
             path = try_to_load_from_cache(name, file)
@@ -44,10 +45,6 @@ def _revision_on_disk(name: str) -> str | None:
 
 
 def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import GatedRepoError
-    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
-
     disable_progress_bars()
     problem = "is no file here, and no model that could be downloaded"
     if revision:
@@ -71,8 +68,6 @@ def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
 
 
 def _completed(name: str, revision: str | None, path: str) -> Path:
-    from huggingface_hub import snapshot_download
-
     # A module may have no files, and the client warns of patterns that match nothing.
     wanted, nested = [MODULES, *(path + pattern for pattern in PATTERNS)], [f"{path}*/*"]
     try:
@@ -105,6 +100,6 @@ def _is_whole(file: Path, cache: Path) -> bool:
             json.loads(file.read_bytes())
         elif file.suffix == ".safetensors":
             safe_open(file, "numpy")
-    except (ValueError, SafetensorError):
+    except ValueError, SafetensorError:
         return False
     return file.stat().st_size > 0

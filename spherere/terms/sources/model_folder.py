@@ -41,7 +41,7 @@ def module_paths(folder: Location) -> list[str]:
         return [""]
     try:
         modules = [(Path(module["path"]), str(module["type"])) for module in _read_json(folder / MODULES)]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         modules = []
     if foreign := [kind for _, kind in modules if not kind.startswith("sentence_transformers.")]:
         raise InputError(f"{folder / MODULES}: {foreign[0]} needs code of its own, which is never run.")

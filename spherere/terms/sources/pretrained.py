@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy import transformers
+lazy from sentence_transformers import SentenceTransformer
+lazy from sentence_transformers.sentence_transformer import modules
+
 from spherere.errors import InputError, SphereREError
 from spherere.storage.location import Location
 from spherere.terms.sources.model_folder import MODULES, module_paths
@@ -18,8 +22,6 @@ _WEIGHTS: dict[str, Any] = {"use_safetensors": True, "use_kernels": False}
 
 def load_pretrained(folder: Path, name: str) -> tuple[Any, Any]:
     """A folder's tokenizer and bare encoder."""
-    import transformers
-
     with _loading(folder, name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_NO_CODE)
         encoder, report = transformers.AutoModel.from_pretrained(
@@ -31,9 +33,6 @@ def load_pretrained(folder: Path, name: str) -> tuple[Any, Any]:
 
 def load_sentence_model(folder: Path, name: str, device: str) -> tuple[Any, Any]:
     """A folder's tokenizer, and its `SentenceTransformer`."""
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer import modules
-
     with _loading(folder, name):
         if config := _model2vec_config(folder):
             normalising = [modules.Normalize()] if config.get("normalize") else []
@@ -58,14 +57,12 @@ def load_sentence_model(folder: Path, name: str, device: str) -> tuple[Any, Any]
 
 @contextmanager
 def _loading(folder: Path, name: str) -> Iterator[None]:
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
     try:
         yield
-    except (SphereREError, MemoryError):
+    except SphereREError, MemoryError:
         raise
     except Exception as error:  # tokenizers raises nothing more particular
         cause = " ".join(str(error).replace(str(folder), name).split())[:300]
@@ -89,8 +86,6 @@ def _model2vec_config(folder: Path) -> dict[str, Any] | None:
 
 
 def _static_tokenizer(backend: Any) -> Any:
-    import transformers
-
     backend.encode_special_tokens = True
     model = json.loads(backend.to_str())["model"]
     unknown = model.get("unk_token") if model.get("unk_id") is None else backend.id_to_token(model["unk_id"])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+lazy from gensim.models.fasttext import ft_ngram_hashes
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
@@ -69,8 +70,6 @@ class VectorTable:
         shortest, longest, buckets = map(int, self.index["subwords"])
         if not buckets:
             return 0
-        from gensim.models.fasttext import ft_ngram_hashes
-
         hashes = ft_ngram_hashes(word, shortest, longest, buckets)
         return self.rows[self.words + np.array(hashes)].mean(axis=0) if hashes else 0
 

@@ -29,7 +29,7 @@ class Naming(Artifact):
     chances: Array
 
     @classmethod
-    def all_new(cls, size: int) -> "Naming":
+    def all_new(cls, size: int) -> Naming:
         sure, none = np.ones(size, np.float32), np.empty(0, np.int32)
         return cls(np.arange(size, dtype=np.int32), sure, sure, none, none, np.empty(0, np.float32))
 

@@ -30,7 +30,7 @@ class Scene:
     listed_labels: Array
 
     @classmethod
-    def real(cls, catalogue: Catalogue, description: Description, questions: int) -> "Scene":
+    def real(cls, catalogue: Catalogue, description: Description, questions: int) -> Scene:
         labels, size = catalogue.is_known[catalogue.owners], catalogue.size
         readable = description.readable[: len(labels)]
         listed, defined = ~labels & readable, catalogue.defined
@@ -63,7 +63,7 @@ class Scene:
         found.setdiag(0)
         return scaled(strongest(found, _MOST_PARENTS).sign())
 
-    def rehearsal(self, number: int, seed: int) -> "Scene":
+    def rehearsal(self, number: int, seed: int) -> Scene:
         """Its list is of hidden concepts, some under several labels, and of known concepts' labels."""
         catalogue, rng = self.catalogue, keyed_rng(seed, "hidden labels", number)
         turn, part = divmod(number, _PARTS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from spherere.vocabulary.discovery.matching import Matcher
 from spherere.vocabulary.discovery.placing import Placer
 from spherere.vocabulary.discovery.ranker import Ranker, score
 from spherere.vocabulary.discovery.scene import Scene, in_batches
-
-T = TypeVar("T")
 
 _SUPPORTING_NEIGHBOURS = 16
 
@@ -82,7 +80,7 @@ def own_share(task: Task, rows: Array) -> Array:
     return np.array_split(rows, task.blocks)[task.block]
 
 
-def _kept(task: Task, make: Callable[[], T]) -> T:
+def _kept[T](task: Task, make: Callable[[], T]) -> T:
     if (key := (task.folder.url, task.attempt)) not in _held:
         _held.clear()
         _held[key] = make()

@@ -3,14 +3,14 @@
 from functools import cache
 from pathlib import Path
 
-from spherere.storage.artifact import A
+from spherere.storage.artifact import Artifact
 from spherere.storage.location import Location
 
 
-def start_file(name: str) -> Location:
+def start_file[A: Artifact](name: str) -> Location:
     return Location.of(Path(__file__).with_name(f"{name}.safetensors"))
 
 
 @cache
-def shipped(kind: type[A], name: str) -> A:
+def shipped[A: Artifact](kind: type[A], name: str) -> A:
     return kind.of({key: array.copy() for key, array in start_file(name).read_arrays(read_only=True).items()})
