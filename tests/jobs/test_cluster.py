@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -89,6 +90,15 @@ def s3_answers(files, folder):
     return pq.read_table(f"lexicon/{folder}/predictions", filesystem=files).drop_columns(["file", "line"])
 
 
+def linked_environment(folder):
+    """This environment's packages as links, since CUDA's libraries would take minutes to pack."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        (packages / package.name).symlink_to(package)
+    return folder
+
+
 def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, on_two_workers, world, tmp_path):
     (script, master), (files, environment), log = cluster, s3, tmp_path / "log"
     places = ("--train=s3://lexicon/train.tsv", "--pairs=s3://lexicon/test.tsv", "--output=s3://lexicon/out")
@@ -106,7 +116,8 @@ def test_a_cluster_with_s3_survives_a_killed_executor(cluster, s3, on_two_worker
     assert not any(SECRET.encode() in files.cat_file(name) for name in files.find("lexicon/out"))
 
     archive = tmp_path / "environment.tar.gz"
-    subprocess.run([ROOT / "deploy/pack-environment.sh", archive, sys.prefix], check=True, timeout=PATIENCE)
+    venv = linked_environment(tmp_path / "venv")
+    subprocess.run([ROOT / "deploy/pack-environment.sh", archive, venv], check=True, timeout=PATIENCE)
     packed = *master, "--properties-file", ROOT / "conf/spark/standalone.conf"
     command = submit(
         "predict", "--model=s3://lexicon/out/model", places[1], "--output=s3://lexicon/packed", spark=packed

@@ -1,7 +1,7 @@
 """Sparse and dense tables over entries, read at each term's candidates: (terms, candidates) arrays."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -9,7 +9,7 @@ from numba import njit
 
 from spherere.method.arrays import Array, rank_in_group
 
-Sparse = scipy.sparse.csr_array
+Sparse: TypeAlias = scipy.sparse.csr_array  # noqa: UP040  (it is called too)
 
 
 def sparse(rows: Any, columns: Any, shape: tuple[int, int], values: Any = 1) -> Sparse:

@@ -7,7 +7,7 @@ from spherere.storage.artifact import Artifact
 from spherere.storage.location import Location
 
 
-def start_file[A: Artifact](name: str) -> Location:
+def start_file(name: str) -> Location:
     return Location.of(Path(__file__).with_name(f"{name}.safetensors"))
 
 
