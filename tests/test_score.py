@@ -27,7 +27,7 @@ def test_scores_equal_scikit_learns(rows, ignore):
         gold, predicted, labels=kept, average="weighted", zero_division=0
     )
     assert [scores[name] for name in ("precision", "recall", "f1")] == pytest.approx(weighted[:3])
-    each = precision_recall_fscore_support(gold, predicted, labels=range(4), zero_division=0)
+    each = precision_recall_fscore_support(gold, predicted, labels=range(4), average=None, zero_division=0)
     np.testing.assert_allclose(
         [list(scores["relations"][name].values()) for name in NAMES], np.transpose(each)
     )

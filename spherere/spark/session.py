@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,6 +44,9 @@ _LOCAL = {
 }
 # The JVM only schedules here, so it is set to start fast and stay small.
 _JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+
+# Only Arrow's batches pass through Spark, and never pandas' frames.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
 
 
 def is_local(master: str | None) -> bool:

@@ -97,7 +97,10 @@ FAULTY = {
     "cut.xlsx": (lambda: with_sheet(lambda xml: xml[:-40]), "is a damaged workbook"),
     "index.xlsx": (lambda: with_sheet(lambda xml: xml.replace(b'r="A2"', b'r="?"')), "is a damaged workbook"),
     "bare.xlsx": (lambda: zipped({"xl/workbook.xml": ""}), "is a damaged workbook"),
-    "deep.jsonl": (lambda: '{"subject":' + "[" * 20_000 + "]" * 20_000 + "}", "line 1: is nested too deeply"),
+    "deep.jsonl": (
+        lambda: '{"subject":' + "[" * 200_000 + "]" * 200_000 + "}",
+        "line 1: is nested too deeply",
+    ),
     "plain.gz": (lambda: tsv(ROWS), "is damaged"),
     "plain.bz2": (lambda: tsv(ROWS), "is damaged"),
     "plain.xz": (lambda: tsv(ROWS), "is damaged"),

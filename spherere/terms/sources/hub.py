@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-lazy from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+lazy from huggingface_hub import constants, hf_hub_download, snapshot_download, try_to_load_from_cache
 lazy from huggingface_hub.errors import GatedRepoError
 lazy from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
@@ -21,6 +21,7 @@ from spherere.terms.sources.source import Pooling
 COMMIT = re.compile(r"[0-9a-f]{40}")
 # What a model with a tokenizer.json can do without, when the hub is out of reach.
 _SPARE = ("*vocab*.json", "vocab.txt", "*.model", "*.spm", "merges.txt")
+_LONGEST_WAIT = 2**31 // 1000  # seconds; the client's sockets overflow on a timeout that stands for none
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ def _revision_on_disk(name: str) -> str | None:
 
 def _fetched(name: str, revision: str | None, path: str, cache: Path) -> Path:
     disable_progress_bars()
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     problem = "is no file here, and no model that could be downloaded"
     if revision:
         problem = f"some files of revision {revision} are not on this machine, and could not be downloaded"
