@@ -98,7 +98,7 @@ FAULTY = {
     "index.xlsx": (lambda: with_sheet(lambda xml: xml.replace(b'r="A2"', b'r="?"')), "is a damaged workbook"),
     "bare.xlsx": (lambda: zipped({"xl/workbook.xml": ""}), "is a damaged workbook"),
     "deep.jsonl": (
-        lambda: '{"subject":' + "[" * 200_000 + "]" * 200_000 + "}",
+        lambda: '{"subject":' + "[" * 99_000,
         "line 1: is nested too deeply",
     ),
     "plain.gz": (lambda: tsv(ROWS), "is damaged"),

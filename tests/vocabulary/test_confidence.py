@@ -11,7 +11,7 @@ def scored(count, share, seed):
     rng = np.random.default_rng(seed)
     right, rows = rng.random(count) < share, np.arange(count)
     signs = np.column_stack([3 * rng.normal(2.4 * right - 1.2), np.full(count, -1)])
-    return Scored(rows, rows, rows, np.zeros(count, bool), np.zeros(count, int), signs, right)
+    return Scored(rows, rows, rows, np.zeros(count, bool), np.zeros(count, int), signs, right, right)
 
 
 @pytest.mark.parametrize("share", [0.03, 0.3, 0.8])

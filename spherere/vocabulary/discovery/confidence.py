@@ -9,12 +9,13 @@ from spherere.vocabulary.discovery.catalogue import CHILD, PARENT
 from spherere.vocabulary.discovery.lists import Scored
 
 _TRUST = 4.0  # in the ranker's own logit, where rehearsal has little to say
+_TELLING = -2.0
 _USUAL_TERMS = 8  # a list of fewer terms is taken to be mostly like the rehearsed ones
 
 
 def _inputs(scored: Scored, as_other: Array) -> Array:
     sureness = -np.log1p(-0.99 * np.exp(scored.signs[:, 1]))
-    columns = [scored.signs.clip(-15, 15), sureness, as_other, np.ones(len(sureness))]
+    columns = [scored.signs.clip(-15, 15), sureness, as_other, as_other * sureness, np.ones(len(sureness))]
     return np.column_stack(columns).astype(np.float64)
 
 
@@ -59,19 +60,48 @@ def label_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
     )
 
 
-def place_confidences(rehearsed: Scored, real: Scored, entries: int, others: float) -> tuple[Array, Array]:
-    """A share `others` of the list is not preferred labels.
+def newness(rehearsed: Scored, real: Scored, defined: Array) -> Array:
+    """Each entry's chance of naming no known concept.
+
+    A list in which many labels of known concepts are found holds others that matching misses. Terms
+    with definitions often come from another source than those without, so each has a share of its own.
+    """
+    chances = np.ones(len(defined))
+    (past, past_inputs), (now, inputs) = _best_known(rehearsed), _best_known(real)
+    if past.is_known.any():
+        weights = _fitted(past_inputs, past.is_known)
+        for kind in np.unique(defined[now.terms]):
+            own = defined[now.terms] == kind
+            logits = inputs[own] @ weights
+            shift = _shift(past_inputs @ weights, logits, len(past.terms), len(logits))
+            chances[now.terms[own]] = expit(-logits - shift)
+    return chances
+
+
+def _best_known(scored: Scored) -> tuple[Scored, Array]:
+    """Each term's best known candidate, and the inputs of its regression."""
+    known = scored.take(~scored.is_new)
+    best = known.take(rank_in_group(known.lists, -known.signs[:, 0]) == 0)
+    inputs = _inputs(best, np.zeros(len(best.terms)))
+    # Below some score, a candidate says nothing either way.
+    return best, np.column_stack([np.logaddexp(inputs[:, 0], _TELLING), inputs])
+
+
+def place_confidences(rehearsed: Scored, real: Scored, entries: int, others: Array) -> tuple[Array, Array]:
+    """`others` is each entry's chance of going by another label than a preferred one.
 
     A list of leaves lowers the odds of links between inner concepts. None raises them, since synonyms that
     were not grouped look like such links too.
     """
-    return _confidences(
-        rehearsed, real, {(PARENT, True): 0, (CHILD, False): 0}, rehearsed.terms >= entries, others
+    by_kind: dict[tuple[int, bool], float] = {(PARENT, True): 0, (CHILD, False): 0}
+    (own, preferred), (_, other) = (
+        _confidences(rehearsed, real, by_kind, rehearsed.terms >= entries, is_other) for is_other in (0, 1)
     )
+    return own, (preferred + others[real.terms] * (other - preferred)).astype(np.float32)
 
 
 def _confidences(
-    rehearsed: Scored, real: Scored, by_kind: dict[tuple[int, bool], float], as_other: Array, others: float
+    rehearsed: Scored, real: Scored, by_kind: dict[tuple[int, bool], float], as_other: Array, is_other: int
 ) -> tuple[Array, Array]:
     """Of both. `by_kind` holds the questions, of known or new candidates, that some lists never answer.
 
@@ -79,7 +109,7 @@ def _confidences(
     """
     own, other = np.zeros(len(rehearsed.terms), np.float32), np.zeros(len(real.terms), np.float32)
     sizes = [len(np.unique(scored.lists)) for scored in (rehearsed, real)]
-    past_inputs, inputs = _inputs(rehearsed, as_other), _inputs(real, np.full(len(real.terms), others))
+    past_inputs, inputs = _inputs(rehearsed, as_other), _inputs(real, np.full(len(real.terms), is_other))
     for question in np.unique(real.questions).tolist():
         for is_new in (False, True):
             past, now = ((each.questions == question) & (each.is_new == is_new) for each in (rehearsed, real))

@@ -33,13 +33,25 @@ class Naming(Artifact):
         sure, none = np.ones(size, np.float32), np.empty(0, np.int32)
         return cls(np.arange(size, dtype=np.int32), sure, sure, none, none, np.empty(0, np.float32))
 
+    def other_labels(self, scene: Scene) -> Array:
+        """For each entry, the share of other labels among the terms that are as defined or undefined as it."""
+        is_label = self.concepts != np.arange(len(self.concepts))
+        kinds = scene.defined.astype(int)
+        return (np.bincount(kinds, is_label, 2) / np.bincount(kinds, scene.listed, 2).clip(1))[kinds]
 
-def name_concepts(scene: Scene, scored: Scored, chances: Array) -> Naming:
+
+def name_concepts(scene: Scene, scored: Scored, chances: Array, newness: Array) -> Naming:
+    """`newness` counts the known concepts that are no candidates too."""
     size, allowed = scene.catalogue.size, ~scene.catalogue.is_rejected(scored.terms, LABEL, scored.candidates)
     of_known, of_new = allowed & ~scored.is_new, allowed & scored.is_new
     terms, others, known = scored.terms[of_known], scored.candidates[of_known], chances[of_known]
     known = known / np.maximum(np.bincount(terms, known, size), 1)[terms]  # a term seldom names two
-    concepts, newness = np.arange(size, dtype=np.int32), (1 - np.bincount(terms, known, size)).clip(0, 1)
+    rejected = ~allowed & ~scored.is_new
+    newness = newness + np.bincount(scored.terms[rejected], chances[rejected], size)
+    concepts, newness = (
+        np.arange(size, dtype=np.int32),
+        newness.clip(0, 1 - np.bincount(terms, known, size)).clip(0),
+    )
     confidence, sure = newness.copy(), (rank_in_group(terms, -known) == 0) & (known > 0.5)
     concepts[terms[sure]], confidence[terms[sure]] = others[sure], known[sure]
 

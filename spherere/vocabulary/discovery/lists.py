@@ -26,6 +26,7 @@ class Lists(Rows):
     features: Array  # (n, c, f)
     ties: Array  # (n, c, c) as bits: whether the second candidate is the first's parent, or the same concept
     right: Array  # (n, c, questions); known only in rehearsal
+    is_known: Array  # (n,): in rehearsal, whether it names a known concept, be that a candidate or not
     weights: Array  # (n,): how much like a real new term each is
 
 
@@ -40,11 +41,12 @@ class Scored(Rows):
     questions: Array
     signs: Array  # (n, s): what confidence is worked out from, the ranker's logit first
     right: Array
+    is_known: Array  # of the term
 
     @classmethod
     def none(cls) -> Self:
         numbers, marks = np.empty(0, np.int32), np.empty(0, bool)
-        return cls(numbers, numbers, numbers, marks, numbers, np.empty((0, 2), np.float32), marks)
+        return cls(numbers, numbers, numbers, marks, numbers, np.empty((0, 2), np.float32), marks, marks)
 
 
 def stacked(columns: Sequence[Array], candidates: Array) -> Array:

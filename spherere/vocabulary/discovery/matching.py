@@ -115,6 +115,7 @@ class Matcher:
             stacked(columns, labels),
             np.packbits((entries[:, None] == entries[..., None]) & there[:, None] & there[..., None], axis=2),
             (same & there)[..., None],
+            scene.known[self.owners[terms]],
             np.ones(len(terms), np.float32),
         )
 

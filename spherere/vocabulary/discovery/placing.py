@@ -120,6 +120,7 @@ class Placer:
             stacked(columns, candidates),
             self.tree.ties(candidates),
             self._right(terms, candidates),
+            np.zeros(len(terms), bool),
             np.where(has_children, 1, _LEAF_WEIGHT).astype(np.float32),
         )
         return lists, near

@@ -48,7 +48,7 @@ def write_results(
     """The folder of the files that it writes, and their summary."""
     scene, naming, places = described.scene(), findings.naming.load(), joined_scores(findings.places)
     held_out, matches = joined_scores(findings.held_out_places), joined_scores(findings.held_out_matches)
-    others = np.sum(naming.concepts != np.arange(scene.catalogue.size)) / max(scene.listed.sum(), 1)
+    others = naming.other_labels(scene)
     rehearsed_chances, chances = place_confidences(held_out, places, scene.catalogue.size, others)
     if findings.opinions:
         blend = fit_blend(

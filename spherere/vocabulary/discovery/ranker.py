@@ -138,6 +138,7 @@ def score(rankers: Sequence[Ranker], lists: Lists, numbers: Array) -> Scored:
         questions.astype(np.int16),
         np.column_stack([logits.numpy()[at], shares[at]]),
         lists.right[at],
+        lists.is_known[rows],
     )
     pairs = ((rows * lists.right.shape[2] + questions) * 2 + scored.is_new) << 32 | scored.candidates
     return scored.take(rank_in_group(pairs, -scored.signs[:, 0]) == 0)

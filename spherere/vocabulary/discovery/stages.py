@@ -17,7 +17,7 @@ from spherere.terms.sources import Source, vectors_by_source
 from spherere.terms.sources.coverage import Coverage, coverage_of
 from spherere.vocabulary.discovery import rehearsal
 from spherere.vocabulary.discovery.catalogue import Catalogue, Question
-from spherere.vocabulary.discovery.confidence import label_confidences
+from spherere.vocabulary.discovery.confidence import label_confidences, newness
 from spherere.vocabulary.discovery.description import Description, describe
 from spherere.vocabulary.discovery.grouping import Naming, name_concepts
 from spherere.vocabulary.discovery.inputs import DiscoveryFiles, read_given
@@ -170,8 +170,9 @@ def group_terms(
     scene = described.scene()
     if not matches:
         return task.save(Naming.all_new(scene.catalogue.size))
-    scored = joined_scores(matches)
-    return task.save(name_concepts(scene, scored, label_confidences(joined_scores(held_out), scored)[1]))
+    rehearsed, scored = joined_scores(held_out), joined_scores(matches)
+    chances = label_confidences(rehearsed, scored)[1]
+    return task.save(name_concepts(scene, scored, chances, newness(rehearsed, scored, scene.defined)))
 
 
 @stage("Placing the new concepts")

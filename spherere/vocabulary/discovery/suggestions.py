@@ -20,6 +20,7 @@ _BEST_FEW = 5
 _SUPPORTERS = 3
 _LONGEST_PATH = 25
 _DEFINED_WEIGHT = 2
+_LEAST_DOUBT = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def suggested(scene: Scene, naming: Naming, scored: Scored, chances: Array, sett
     parts = [Suggested(naming.terms, np.full(len(naming.terms), LABEL), naming.others, naming.chances)]
     same = sparse(naming.terms, naming.others, members.shape, naming.chances)
     same = pooling @ scaled(same + same.T, columns=~catalogue.is_known)
+    # A concept's link is suggested once. Its other labels have it only in case they are none.
+    stands_alone = np.where(groups == entries, 1, (1 - naming.confidence).clip(_LEAST_DOUBT))
     for question in np.unique(catalogue.answers[:, 1]).tolist():
         rows = scored.questions == question
         own = sparse(scored.terms[rows], scored.candidates[rows], members.shape, chances[rows])
@@ -47,7 +50,8 @@ def suggested(scene: Scene, naming: Naming, scored: Scored, chances: Array, sett
         cells = pooled.tocoo()
         turned = values_at(pooled[cells.col], cells.row[:, None].astype(np.int32))[:, 0]
         kept = (groups[cells.row] != cells.col) & (cells.data > turned)  # of two new terms, one is the parent
-        parts.append(Suggested(cells.row, np.full(cells.nnz, question), cells.col, cells.data).take(kept))
+        alone = cells.data * stands_alone[cells.row]
+        parts.append(Suggested(cells.row, np.full(cells.nnz, question), cells.col, alone).take(kept))
     found = Suggested.joined(parts)
     found = found.take(~catalogue.is_rejected(found.terms, found.questions, found.others))
     ranks = rank_in_group(found.questions.astype(np.int64) * len(entries) + found.terms, -found.chances)
