@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg
 
 from spherere.method.arrays import Array, unit
 
@@ -26,7 +27,7 @@ def fit_space(sources: Sequence[Array], dimension: int) -> Space:
     centres = [unit(source).sum(axis=0) / max(source.any(axis=1).sum(), 1) for source in sources]
     space = Space(bounds, np.concatenate(centres).astype(np.float32), np.empty(0))
     joined = _joined(space, sources)
-    _, axes = np.linalg.eigh((joined.T @ joined).astype(np.float64))
+    _, axes = scipy.linalg.eigh(joined.T @ joined, driver="evd")  # NumPy would compute in float64
     return space._replace(basis=np.ascontiguousarray(axes[:, ::-1][:, :dimension], np.float32))
 
 

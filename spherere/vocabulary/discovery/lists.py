@@ -1,7 +1,7 @@
 """Each term's candidates: with their features, and then with their scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,19 @@ class Lists(Rows):
     right: Array  # (n, c, questions); known only in rehearsal
     is_known: Array  # (n,): in rehearsal, whether it names a known concept, be that a candidate or not
     weights: Array  # (n,): how much like a real new term each is
+
+    def narrowed(self, places: Array) -> Self:
+        """With only the candidates at (n, fewer) `places`."""
+        rows = np.arange(len(places))[:, None]
+        ties = np.unpackbits(self.ties[rows, places], axis=2)
+        return replace(
+            self,
+            candidates=self.candidates[rows, places],
+            is_new=self.is_new[rows, places],
+            features=self.features[rows, places],
+            ties=np.packbits(np.take_along_axis(ties, places[:, None], axis=2), axis=2),
+            right=self.right[rows, places],
+        )
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from spherere.training.session import TrainingSession
 from spherere.vocabulary.discovery.lists import Lists, Scored
 
 KEPT = 8  # of each term's candidates for each question, beside any that are likely
-_HIDDEN, _BATCH, _RATE = 48, 48, 0.005
-_EPOCHS, _LEAST_STEPS, _MOST_STEPS = 7, 50, 700
+_HIDDEN, _BATCH, _RATE = 48, 96, 0.007
+_EPOCHS, _LEAST_STEPS, _MOST_STEPS = 6, 30, 350
+_TAUGHT_SHARE = 0.4  # of a list's candidates
 _PULL = 35.0  # toward the start, against the loss of all the terms
 _PAIR_LOSS, _OTHER_QUESTIONS = 0.3, 0.25
 _LIKELY, _RULED_OUT = -3, -30.0
@@ -78,14 +79,36 @@ def _logits(weights: Mapping[str, Tensor], start: Ranker, lists: Lists) -> Tenso
     hidden = _layer(inputs, weights["inner"]).relu()
     first = _layer(inputs, weights["direct"]) + _layer(hidden, weights["first"])
     likely = first.masked_fill(ruled_out, _RULED_OUT)[..., 0].softmax(1)[..., None] * hidden
-    context = [hidden, ties @ likely, ties.mT @ likely, likely.sum(1, keepdim=True).expand_as(hidden)]
-    second = _layer(_layer(torch.cat(context, 2), weights["context"]).relu(), weights["second"])
+    context = weights["context"][1:].split(_HIDDEN)  # for itself, its parents, its children and all
+    whole = torch.addmm(weights["context"][0], likely.sum(1), context[3])[:, None]
+    mixed = hidden @ context[0] + (ties @ likely) @ context[1] + (ties.mT @ likely) @ context[2] + whole
+    second = _layer(mixed.relu(), weights["second"])
     return (first + second).masked_fill(ruled_out, _RULED_OUT)
 
 
 def _asked(lists: Lists) -> Array:
     is_first = np.arange(lists.right.shape[2]) == 0
     return (lists.candidates >= 0)[..., None] & (is_first | ~lists.is_new[..., None])
+
+
+def shortened(start: Ranker, lists: Lists, seed: int) -> Lists:
+    """The likelier part of each list, and a few of the rest. Plainly wrong candidates teach little."""
+    logits = np.concatenate([_mean_logits([start], lists.take(rows)) for rows in _batches(lists)]).max(axis=2)
+    priority = logits + keyed_rng(seed, "shortened").gumbel(size=logits.shape)
+    return lists.narrowed(np.argsort(-priority, axis=1)[:, : round(_TAUGHT_SHARE * logits.shape[1])])
+
+
+def _batches(lists: Lists) -> list[Array]:
+    return np.array_split(np.arange(len(lists.terms)), len(lists.terms) // 128 + 1)
+
+
+def _mean_logits(rankers: Sequence[Ranker], lists: Lists) -> Tensor:
+    with torch.inference_mode():
+        each = [
+            _logits({name: torch.from_numpy(w) for name, w in one.weights.items()}, one, lists)
+            for one in rankers
+        ]
+        return torch.stack(each).mean(0)
 
 
 def tuned(
@@ -122,13 +145,8 @@ def tuned(
 
 def score(rankers: Sequence[Ranker], lists: Lists, numbers: Array) -> Scored:
     """By the rankers' mean logit; a concept counts by its best label. `numbers` tell the lists apart."""
-    with torch.inference_mode():
-        each = [
-            _logits({name: torch.from_numpy(w) for name, w in one.weights.items()}, one, lists)
-            for one in rankers
-        ]
-        logits = torch.stack(each).mean(0)
-        shares, ranks = logits.log_softmax(1).numpy(), logits.neg().argsort(dim=1).argsort(dim=1).numpy()
+    logits = _mean_logits(rankers, lists)
+    shares, ranks = logits.log_softmax(1).numpy(), logits.neg().argsort(dim=1).argsort(dim=1).numpy()
     rows, places, questions = at = np.nonzero(_asked(lists) & ((ranks < KEPT) | (logits.numpy() > _LIKELY)))
     scored = Scored(
         numbers[rows].astype(np.int64),

@@ -10,7 +10,7 @@ from spherere.training.session import TrainingSession
 from spherere.vocabulary.discovery.lists import Lists, Scored
 from spherere.vocabulary.discovery.matching import Matcher
 from spherere.vocabulary.discovery.placing import Placer
-from spherere.vocabulary.discovery.ranker import Ranker, score, tuned, widened
+from spherere.vocabulary.discovery.ranker import Ranker, score, shortened, tuned, widened
 from spherere.vocabulary.discovery.scene import Scene, in_batches, sampled
 from spherere.vocabulary.discovery.start import shipped
 
@@ -59,5 +59,7 @@ def train_ranker(
     """With its scores for the lists that it was kept from."""
     kept_out = shares_of(lists.terms, owners, RANKERS) == number
     start = starting_ranker(kind, number, lists)
-    ranker = tuned(start, lists, np.flatnonzero(~kept_out), RANKERS * seed + number, session)
+    own_seed = RANKERS * seed + number
+    taught = shortened(start, lists.take(~kept_out), own_seed)
+    ranker = tuned(start, taught, np.arange(len(taught.terms)), own_seed, session)
     return ranker, score([ranker], lists.take(kept_out), np.flatnonzero(kept_out))
