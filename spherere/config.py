@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from spherere.components.classifier import Classifier
 from spherere.components.decision import Decision
 from spherere.components.encoder import Encoder
+from spherere.components.mixture import Mixture
 from spherere.components.prior import Prior, Projection
 from spherere.components.sphere import Placement, SkipGram, SphereSettings, Walks
 from spherere.features import Features
@@ -65,6 +66,7 @@ class Config(Section):
     placement: Placement = Placement()
     classifier: Classifier = Classifier()
     encoder: Encoder = Encoder()
+    mixture: Mixture = Mixture()
     decision: Decision = Decision()
     discovery: Discovery = Discovery()
     job: Job = Job()

@@ -83,7 +83,7 @@ def check_training(files: Sequence[PairFile], config: Config) -> None:
     if _check_heads(files, config, labelled=True) < HEAD_PAIRS and len(files) <= _HEADS_CHECKED:
         table = read_files(files, config.input, labelled=True)  # the head is all there is
         table = settled(table, config.relations, config.unrelated)
-        require_two_classes(table, find_labels(table, config.unrelated))
+        require_two_classes(table, find_labels(table, config.unrelated), config.mixture.learn)
 
 
 def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
@@ -160,7 +160,13 @@ def predict(
         "model": str(model.folder),
         "vectors": write_vectors,
         "settings": digest(
-            [code_version("spherere.spark.jobs"), model.identity, config.input.model_dump(), write_vectors]
+            [
+                code_version("spherere.spark.jobs"),
+                model.identity,
+                config.input.model_dump(),
+                config.mixture.estimate,
+                write_vectors,
+            ]
         ),
     }
     with folder.in_use(SUMMARY_FILES, "predict", inputs):

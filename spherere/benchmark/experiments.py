@@ -10,6 +10,7 @@ from spherere.benchmark.baselines import run_baseline
 from spherere.benchmark.data import find_split
 from spherere.config import Config
 from spherere.pipeline import find_sources
+from spherere.settings import load_config
 from spherere.spark import jobs
 from spherere.spark.apply import apply
 from spherere.spark.fit import fit_model
@@ -75,7 +76,9 @@ class Laboratory:
         return dict(file.read_json())
 
     def _measure(self, experiment: Experiment, inputs: jobs.RunInputs) -> Metrics:
-        config, runner = experiment.config, self.runner()
+        # The standard splits list up to 5% of their test pairs under another label.
+        config = load_config(settings={"decision.trust_listed": False}, base=experiment.config)
+        runner = self.runner()
         ground, scored, _ = jobs.begin_run(runner, config, inputs)
         if experiment.baseline:
             return {
@@ -90,5 +93,6 @@ class Laboratory:
             runner, config, ground, sampled, inputs.encoder and jobs.shipped(runner, inputs.encoder)
         )
         joint = None if experiment.later else fitted.joint
-        applied = apply(runner, fitted.model, scored, inputs.pairs, {}, joint, write_vectors=False)
+        estimate = jobs.estimate_for(runner, config, fitted.model, scored)
+        applied = apply(runner, fitted.model, scored, estimate, inputs.pairs, {}, joint, write_vectors=False)
         return applied.metrics | {"fit": fitted.metrics}

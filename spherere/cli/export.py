@@ -157,7 +157,8 @@ def weights(options: argparse.Namespace) -> None:
     blocks = list(model.blocks(table))
     probabilities = np.exp(np.concatenate([model.predictor.prior.of_block(block) for block in blocks]))
     gold = model.files.labels.numbers(table["relation"])
-    probabilities[gold >= 0] = one_hot(gold[gold >= 0], len(model.relations))
+    gold[gold >= probabilities.shape[1]] = -1  # the weights know only the relations that training had
+    probabilities[gold >= 0] = one_hot(gold[gold >= 0], probabilities.shape[1])
     subjects = np.concatenate([block.subject_vectors(np.arange(len(block))) for block in blocks])
     pairs = pair_set(
         model.predictor.frame.projections, subjects, np.arange(len(table)), probabilities, gold >= 0

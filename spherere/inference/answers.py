@@ -24,6 +24,9 @@ class Answers(NamedTuple):
     undecided: Array
     missing_vector: Array
     unseen_terms: Array
+    listed: Array  # the label is training's own
+    in_training: Array  # whether or not the label was taken from there
+    strange: Array  # a term is unlike all the labelled ones
     answered_by: Array
     vectors: Array
     prior: Array
@@ -41,6 +44,7 @@ def answer_fields(relations: Sequence[str]) -> list[pa.Field]:
         pa.field("undecided", pa.bool_()),
         pa.field("missing_vector", pa.bool_()),
         pa.field("unseen_terms", pa.int8()),
+        pa.field("listed", pa.bool_()),
     ]
 
 
@@ -52,5 +56,6 @@ def answer_table(answers: Answers, relations: Sequence[str]) -> pa.Table:
         answers.undecided,
         answers.missing_vector,
         answers.unseen_terms,
+        answers.listed,
     ]
     return pa.table(columns, schema=pa.schema(answer_fields(relations)))

@@ -8,6 +8,7 @@ from spherere import __version__
 from spherere.components.classifier import ClassifierWeights
 from spherere.components.decision import DecisionRule
 from spherere.components.encoder import EncoderWeights
+from spherere.components.mixture import MixtureWeights
 from spherere.components.prior import PriorWeights, Projections, TrainingPairs
 from spherere.components.sphere import AnchorSet
 from spherere.config import Config
@@ -22,6 +23,7 @@ from spherere.storage.output import MODEL_MANIFEST
 from spherere.storage.shards import Shards, shard_sizes
 from spherere.terms import TERMS_PER_SHARD
 from spherere.terms.artifacts import TermGraph, TermSpace
+from spherere.terms.shapes import Shape
 from spherere.terms.sources import SavedSource, Source, model_sources
 
 # What every model holds, beside its table of terms.
@@ -43,6 +45,7 @@ class ModelFiles:
 
     relations: tuple[str, ...]
     unrelated: int | None
+    shapes: tuple[Shape, ...]
     terms: int
     sources: tuple[SavedSource, ...]
     groups: tuple[str, ...]  # of features, in the order in which the prior reads them
@@ -53,7 +56,9 @@ class ModelFiles:
 
     @property
     def labels(self) -> Labels:
-        return Labels(self.relations, self.unrelated, self.config.unrelated or ())
+        """What it may answer: the relations that it was taught, and unrelated if it learnt that itself."""
+        taught = Labels(self.relations, self.unrelated, self.config.unrelated or ())
+        return taught.with_unrelated() if self.has(MixtureWeights) else taught
 
     def part[A: Artifact](self, kind: type[A]) -> Stored[A]:
         return Stored(kind, self.parts[kind.PART])
@@ -83,7 +88,15 @@ class ModelFiles:
         sources = [(source.identity, source.pooling, source.prefix) for source in self.sources]
         parts = [part.name for part in self.parts.values()]
         return digest(
-            [self.relations, self.unrelated, parts, sources, self.screen_groups, self.config.saved()]
+            [
+                self.labels.relations,
+                self.unrelated,
+                self.shapes,
+                parts,
+                sources,
+                self.screen_groups,
+                self.config.saved(),
+            ]
         )
 
 
@@ -108,6 +121,7 @@ def save_model(model: ModelFiles, folder: Location) -> list[Location]:
         "written_by": f"spherere {__version__}",
         "relations": model.relations,
         "unrelated": None if model.unrelated is None else model.relations[model.unrelated],
+        "shapes": model.shapes,
         "terms": model.terms,
         "sources": [source.model_dump(mode="json", exclude_none=True) for source in model.sources],
         "groups": {"prior": model.groups, "screen": model.screen_groups},
@@ -155,6 +169,7 @@ def _model(manifest: Mapping[str, Any], folder: Location) -> ModelFiles:
     return ModelFiles(
         relations,
         None if manifest["unrelated"] is None else relations.index(manifest["unrelated"]),
+        tuple(Shape(shape) for shape, _ in zip(manifest["shapes"], relations, strict=True)),
         int(manifest["terms"]),
         tuple(map(SavedSource.model_validate, manifest["sources"])),
         tuple(groups["prior"]),
@@ -170,6 +185,8 @@ def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
     needed = {kind.PART for kind in _NEEDED} | set(map(terms_part, range(shards)))
     if manifest["config"].get("encoder", {}).get("model"):
         needed.add(EncoderWeights.PART)
+    if manifest["config"].get("mixture", {}).get("learn"):
+        needed.add(MixtureWeights.PART)
     if lacking := needed - parts.keys():
         raise InputError(f"{folder}: the model is damaged, it lacks its {min(lacking)}.")
     for part in parts.values():

@@ -6,17 +6,21 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from spherere.components.mixture import Estimate
+from spherere.components.mixture.predictor import SAMPLE_PAIRS, in_sample
 from spherere.config import Config
 from spherere.inference.answers import Answers, answer_fields, answer_table
 from spherere.inference.files import ModelFiles
 from spherere.inference.pinning import held_open
 from spherere.inference.predictor import Predictor
+from spherere.method.arrays import Array, pair_keys
 from spherere.stages.device import choose_device
 from spherere.storage.cache import cache_folder
 from spherere.storage.pairs.memory import PairsLike, as_table
 from spherere.storage.predictions import side_by_side
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find
+from spherere.terms.mirrored import Mirrored
 from spherere.terms.sources import Source, vectors_by_source
 from spherere.terms.table import Block, table_rows
 
@@ -36,7 +40,7 @@ class LoadedModel:
     @property
     def relations(self) -> tuple[str, ...]:
         """The labels, in the order of `predict_proba`'s columns."""
-        return self.files.relations
+        return self.files.labels.relations
 
     @cached_property
     def sources(self) -> Sequence[Source]:
@@ -51,11 +55,35 @@ class LoadedModel:
         return side_by_side(table, pa.concat_tables([none, *answered]))
 
     def answers(self, pairs: PairsLike, embedded: bool = False) -> Iterator[Answers]:
-        return (self.predictor.answer(block, embedded=embedded) for block in self.blocks(pairs))
+        table = as_table(pairs, self.config.input, labelled=False)
+        estimate, mirrored = self._estimate(table), None
+        if not estimate and len(table) > self.config.job.block_pairs:
+            mirrored = Mirrored.among(*self._keys(table))
+        for block in self._blocks(table):
+            yield self.predictor.answer(block, estimate, mirrored, embedded=embedded)
+
+    def _keys(self, table: pa.Table) -> tuple[Array, Array]:
+        _, keys, subjects, objects = encode_terms(table["subject"], table["object"], self.config.input)
+        return keys[subjects], keys[objects]
+
+    def estimate(self, pairs: PairsLike) -> Estimate:
+        """What kind of collection the pairs are, as a value for the setting `mixture.estimate`."""
+        return self._estimate(as_table(pairs, self.config.input, labelled=False))
+
+    def _estimate(self, table: pa.Table) -> Estimate:
+        if self.config.mixture.estimate is not None or not self.predictor.mixture:
+            return self.config.mixture.estimate or ()
+        if len(table) > SAMPLE_PAIRS:
+            table = table.filter(in_sample(pair_keys(*self._keys(table)), len(table)))
+        samples = (self.predictor.samples(block, np.arange(len(block))) for block in self._blocks(table))
+        return self.predictor.estimate([sample for own in samples for sample in own])
 
     def blocks(self, pairs: PairsLike) -> Iterator[Block]:
         """The pairs with their terms described, as the job's blocks are."""
-        table, lexicon = as_table(pairs, self.config.input, labelled=False), self.predictor.lexicon
+        return self._blocks(as_table(pairs, self.config.input, labelled=False))
+
+    def _blocks(self, table: pa.Table) -> Iterator[Block]:
+        lexicon = self.predictor.lexicon
         for start in range(0, len(table), self.config.job.block_pairs):
             part = table.slice(start, self.config.job.block_pairs)
             texts, keys, subjects, objects = encode_terms(part["subject"], part["object"], self.config.input)

@@ -19,7 +19,7 @@ from spherere.terms.sources.hub import COMMIT
 
 Manifest = dict[str, Any]
 
-FORMAT = 2
+FORMAT = 3
 _SAMPLES = 16
 
 
@@ -60,7 +60,16 @@ def _samples(manifest: Manifest, folder: Location, terms: pa.Array, source: int)
     }
 
 
-_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1}
+def _from_2(manifest: Manifest, folder: Location) -> Manifest:
+    """It took each collection to be like the training pairs, and judged each pair afresh and alone."""
+    config = manifest["config"]
+    mixture = {"learn": False, "hidden": 0, "epochs": 1, "min_steps": 1, "max_steps": 1, "rate": 1}
+    decision = config["decision"] | {"trust_listed": False, "consistent": False}
+    shapes = ["free"] * len(manifest["relations"])
+    return manifest | {"shapes": shapes, "config": config | {"mixture": mixture, "decision": decision}}
+
+
+_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2}
 
 
 def migrated(manifest: Manifest, folder: Location) -> Manifest:

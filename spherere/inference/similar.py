@@ -48,12 +48,17 @@ def similar_pairs(
             subjects, np.arange(len(rows)), one_hot(relations, len(names)), np.zeros(len(rows), np.uint64)
         )
 
+    def judged(block: Block) -> Array:
+        """A vector shows only the relations that training had."""
+        answers = predictor.answer(block, ())
+        return np.where(answers.relations < len(names), answers.relations, answers.prior.argmax(axis=1))
+
     listed = labels[known.pair_keys == query.pair_keys[0]]
-    own = vectors(query, np.arange(1), listed[:1] if len(listed) else predictor.answer(query).relations)[0]
+    own = vectors(query, np.arange(1), listed[:1] if len(listed) else judged(query))[0]
     found: dict[tuple[str, str], SimilarPair] = {}
     for block, relations in [
         (known, labels),
-        *((block, predictor.answer(block).relations) for block in others),
+        *((block, judged(block)) for block in others),
     ]:
         cosines = (
             unit(block.table.take(block.table_rows, ["vectors"])["vectors"])

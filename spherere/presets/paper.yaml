@@ -22,4 +22,5 @@ classifier:
   rate: 0.003
   vector_scale: 1
   on_prior: false
-decision: {calibrate: false}
+mixture: {learn: false}
+decision: {calibrate: false, trust_listed: false, consistent: false}

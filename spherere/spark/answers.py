@@ -1,12 +1,13 @@
 """Each block's predictions, and the sample of them that the report draws on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spherere.components.mixture import Estimate
 from spherere.components.sphere.placement import Walked
 from spherere.evaluation.retrieval import average_precision, chance_precision
 from spherere.evaluation.tally import tally_block
@@ -16,6 +17,7 @@ from spherere.inference.predictor import Predictor
 from spherere.method.arrays import scramble
 from spherere.method.scores import Scores
 from spherere.stages.task import Task, stage
+from spherere.storage.artifact import Stored
 from spherere.storage.location import Location
 from spherere.storage.predictions import (
     column_vectors,
@@ -25,6 +27,7 @@ from spherere.storage.predictions import (
     write_parquet,
 )
 from spherere.terms.collection import Share
+from spherere.terms.mirrored import Mirrored
 
 SAMPLE_PAIRS = 15_000  # for AP@k and the report
 
@@ -46,21 +49,32 @@ class EarlierSample:
 
 @stage("Classifying the pairs")
 def predict_pairs(
-    task: Task, share: Share, model: ModelFiles, walked: Walked | None, all_pairs: int, write_vectors: bool
+    task: Task,
+    share: Share,
+    model: ModelFiles,
+    estimate: Estimate,
+    mirrored: Mapping[str, Sequence[Stored[Mirrored]]],
+    walked: Walked | None,
+    all_pairs: int,
+    write_vectors: bool,
 ) -> Answered:
     read, block = share.open()
     placed = walked.placed(task.block) if walked else None
     # The lowest priorities over all blocks are a uniform sample, and stay one when files are added.
     priority = scramble(block.pair_keys ^ read.lines.astype(np.uint64), 0) / 2.0**64
     sampled = priority <= 1.1 * SAMPLE_PAIRS / all_pairs
-    answers = Predictor(model, task.device, task.job.memory_mb).answer(block, placed, sampled | write_vectors)
+    ranges = mirrored.get(share.file.source)
+    both_ways = Mirrored.joined([each.load() for each in ranges]) if ranges else None
+    answers = Predictor(model, task.device, task.job.memory_mb).answer(
+        block, estimate, both_ways, placed, sampled | write_vectors
+    )
     rows = pa.table({
         "file": pa.repeat(share.file.source, len(block)),
         "line": read.lines,
         "subject": read.spelled_subjects.strings.cast(pa.string()),
         "object": read.spelled_objects.strings.cast(pa.string()),
     })  # fmt: skip
-    tables = {"predictions": side_by_side(rows, answer_table(answers, model.relations))}
+    tables = {"predictions": side_by_side(rows, answer_table(answers, model.labels.relations))}
     if write_vectors:
         tables["vectors"] = rows.append_column("vector", vector_column(answers.vectors))
     for name, table in tables.items():
@@ -71,6 +85,7 @@ def predict_pairs(
     sample = pa.table({
         "gold": numbers[chosen],
         "predicted": answers.relations[chosen],
+        "in_training": answers.in_training[chosen],
         "priority": priority[chosen],
         "vector": vector_column(answers.vectors[chosen]),
         "prior": vector_column(answers.prior[chosen]),

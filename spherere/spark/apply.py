@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from spherere.components.mixture import Estimate
 from spherere.components.sphere import JointVectors
 from spherere.components.sphere.placement import BlockWalks, walk_collection
 from spherere.config import Config
 from spherere.evaluation.tally import add_up, summarise
 from spherere.inference.files import ModelFiles
-from spherere.inference.predictor import frame_of, prior_of
+from spherere.inference.one_way import frame_of, prior_of
 from spherere.settings import dump_config
 from spherere.spark.answers import Answered, EarlierSample, merge_samples, predict_pairs, sum_up
 from spherere.spark.changes import Part, RowsByPair, count_changes
+from spherere.spark.estimate import described
 from spherere.stages.runner import Runner
 from spherere.storage.artifact import Stored
 from spherere.storage.location import Location, digest
@@ -23,6 +25,7 @@ from spherere.storage.output import PART_FOLDERS, SAMPLE, Scored
 from spherere.storage.pairs import PairFile
 from spherere.storage.predictions import part_name, read_parquet
 from spherere.terms.collection import Collection
+from spherere.terms.mirrored import find_mirrored
 lazy from spherere.evaluation.report import write_report
 
 
@@ -38,6 +41,7 @@ def apply(
     runner: Runner,
     model: ModelFiles,
     collection: Collection,
+    estimate: Estimate,
     files: Sequence[PairFile],
     kept: Mapping[str, Scored],
     joint: Stored[JointVectors] | None = None,
@@ -48,7 +52,11 @@ def apply(
     if model.config.placement.way == "walks":
         by_walks = BlockWalks(model.config.sphere, joint)
         walked = walk_collection(runner, collection, prior_of(model), frame_of(model), by_walks)
-    answered = collection.map(runner, predict_pairs, model, walked, collection.pairs, write_vectors)
+    reconciled = model.config.decision.consistent and not estimate
+    mirrored = find_mirrored(runner, [share.file for share in collection.shares if reconciled])
+    answered = collection.map(
+        runner, predict_pairs, model, estimate, mirrored, walked, collection.pairs, write_vectors
+    )
     samples = runner.merge(merge_samples, [block.sample for block in answered])
     published = runner.output.root / SAMPLE
     earlier = EarlierSample(published, published.version(), list(kept)) if kept else None
@@ -59,6 +67,7 @@ def apply(
         parts |= {f"{folder}/{part}": None for entry in kept.values() for part in entry["parts"]}
     metrics = summarise(add_up(entry["tally"] for entry in inputs.values()), model.labels)
     metrics |= {"retrieval": retrieval} if retrieval else {}
+    metrics |= described(model, estimate)
     return Applied(inputs, parts, sample, metrics | {"changed_labels": _changes(runner, model, answered)})
 
 
@@ -95,7 +104,7 @@ def _changes(runner: Runner, model: ModelFiles, answered: Sequence[Answered]) ->
         if name in present
     ]
     later = [Part(block.parts["predictions"], block.source, is_earlier=False) for block in again]
-    return sum(runner.reduce(count_changes, RowsByPair([*earlier, *later], model.relations)))
+    return sum(runner.reduce(count_changes, RowsByPair([*earlier, *later], model.labels.relations)))
 
 
 def prepare_report() -> None:

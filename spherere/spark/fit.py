@@ -8,6 +8,7 @@ from typing import Any
 from spherere.components.classifier.fit import ClassifierData, fit_classifier
 from spherere.components.decision.fit import FittedDecision, fit_decision
 from spherere.components.encoder.fit import fit_encoder
+from spherere.components.mixture.fit import fit_mixture
 from spherere.components.prior.fit import FittedPrior, fit_prior
 from spherere.components.prior.projections import fit_projections
 from spherere.components.screen.fit import train_screen
@@ -53,7 +54,7 @@ def lay_groundwork(
 ) -> Groundwork:
     pairs, terms = counted(sum(file.relation_sizes), "labelled pair"), counted(file.terms, "term")
     log.info("%s of %s; relations: %s", pairs, terms, ", ".join(file.labels.relations))
-    if file.labels.unrelated is None:
+    if file.labels.unrelated is None and not config.mixture.learn:
         log.warning(
             "No label means unrelated, so every pair will be given some relation. "
             "Name one with --unrelated, or add unrelated pairs with `spherere prepare`."
@@ -101,6 +102,8 @@ def fit_model(
     unrelated = training.file.labels.unrelated
     if unrelated is not None and config.features.evidence and not by_walks:
         parts.append(runner.one(train_screen, training, prior.held_out, prior.model.groups, unrelated, seed))
+    if config.mixture.learn:
+        parts.append(fit_mixture(runner, training, ground.sources, prior.model.groups, config.mixture, seed))
     return Fitted(_model(config, ground, parts), sphere.joint, _metrics(ground, sphere, decision, records))
 
 
@@ -126,6 +129,7 @@ def _model(config: Config, ground: Groundwork, later: Sequence[Stored[Any]]) -> 
     return ModelFiles(
         labels.relations,
         labels.unrelated,
+        training.file.shapes,
         training.file.terms,
         sources,
         groups,

@@ -1,13 +1,16 @@
 """`run` and `predict`, from checked inputs to published results."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from spherere.components.mixture import Estimate
 from spherere.config import Config
 from spherere.inference.files import ModelFiles, save_model
-from spherere.inference.predictor import prior_of
+from spherere.inference.one_way import prior_of
 from spherere.spark.apply import apply, prepare_report, publish
+from spherere.spark.estimate import estimated
 from spherere.spark.fit import Groundwork, fit_model, lay_groundwork, walk_capacity
 from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
@@ -25,6 +28,8 @@ from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage
 
 _ENCODER_BLOCK_PAIRS = 10_000  # a pair may take 30 ms, so a small collection too should spread over the cores
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,11 @@ def collection_for(
     return _collection(runner, config, blocks, prior_of(model).lexicon, model.known_terms(), find_sources)
 
 
+def estimate_for(runner: Runner, config: Config, model: ModelFiles, collection: Collection) -> Estimate:
+    given = config.mixture.estimate
+    return estimated(runner, model, collection)[0] if given is None else given
+
+
 def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Groundwork, Collection, Coverage]:
     sources = [shipped(runner, source) for source in inputs.sources]
     held_out = config.held_out if config.decision.calibrate else 0
@@ -85,6 +95,7 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
         config.relations,
         held_out,
         config.seed,
+        config.mixture.learn,
     )
     # Both inputs are read first, so that a bad row is reported before any training.
     blocks = read_blocks(runner, inputs.pairs, config.input, _block_pairs(config, len(file.labels.relations)))
@@ -105,7 +116,8 @@ def run(runner: Runner, config: Config, inputs: RunInputs) -> dict[str, Any]:
     prepare_report()
     ground, collection, coverage = begin_run(runner, config, inputs)
     fitted = fit_model(runner, config, ground, collection, inputs.encoder and shipped(runner, inputs.encoder))
-    applied = apply(runner, fitted.model, collection, inputs.pairs, {}, fitted.joint)
+    estimate = estimate_for(runner, config, fitted.model, collection)
+    applied = apply(runner, fitted.model, collection, estimate, inputs.pairs, {}, fitted.joint)
     applied = replace(
         applied, metrics=applied.metrics | {"coverage": asdict(coverage), "fit": fitted.metrics}
     )
@@ -128,7 +140,26 @@ def predict(
     if not blocks and not any(entry["parts"] for entry in kept.values()):
         raise no_pairs(files)
     collection, coverage = collection_for(runner, config, model, blocks)
-    applied = apply(runner, model, collection, files, kept, write_vectors=record["vectors"])
+    if not kept:
+        estimate = estimate_for(runner, config, model, collection)
+    else:  # the rows that are kept were judged by the earlier estimate
+        estimate = tuple(runner.output.manifest()["estimate"])
+        if (
+            blocks
+            and config.mixture.estimate is None
+            and not estimated(runner, model, collection, estimate)[1]
+        ):
+            if collection.pairs > sum(entry["tally"].get("pairs", 0) for entry in kept.values()):
+                log.info(
+                    "Most pairs are new and of another kind than the earlier ones, so all are scored again"
+                )
+                return predict(runner, config, model, files, record, {})
+            log.warning(
+                "The new pairs are of another kind than those in %s, so their confidence is less true. "
+                "Give them an --output of their own.",
+                runner.output.root,
+            )
+    applied = apply(runner, model, collection, estimate, files, kept, write_vectors=record["vectors"])
     counts = {"scored": len(scored), "kept": len(kept), "removed": len(removed)}
     applied = replace(applied, metrics=applied.metrics | {"coverage": asdict(coverage), "files": counts})
-    return publish(runner, config, model, applied, record)
+    return publish(runner, config, model, applied, {**record, "estimate": estimate})

@@ -35,6 +35,12 @@ class Labels:
     unrelated: int | None
     also_unrelated: tuple[str, ...] = ()
 
+    def with_unrelated(self) -> Labels:
+        """With an unrelated class at the end, if there is none."""
+        if self.unrelated is not None:
+            return self
+        return Labels((*self.relations, "unrelated"), len(self.relations), self.also_unrelated)
+
     def numbers(self, labels: pa.ChunkedArray) -> Array:
         """Each label's relation; -1 for none, or for one that is not among the relations."""
         known: dict[str, int | None] = {label_key(name): number for number, name in enumerate(self.relations)}
@@ -125,9 +131,12 @@ def direction_by_counts(subjects: int, objects: int) -> str | None:
     return "narrow_first" if subjects > objects else "broad_first"
 
 
-def require_two_classes(table: pa.Table, labels: Labels) -> None:
-    if len(labels.relations) < 2:
+def require_two_classes(table: pa.Table, labels: Labels, adds_unrelated: bool) -> None:
+    """`adds_unrelated` says that training makes up unrelated pairs of its own."""
+    if len(labels.relations) + (adds_unrelated and labels.unrelated is None) < 2:
         raise InputError(
             f"{table['file'][0]}, lines {table['line'][0]} to {table['line'][-1]}: every pair is labelled "
-            f"{labels.relations[0]}, and training needs two classes. `spherere prepare` adds unrelated pairs."
+            f"{labels.relations[0]}, and training needs two classes."
+            + " `spherere prepare` adds unrelated pairs."
+            * (labels.unrelated is None)
         )

@@ -17,6 +17,7 @@ from spherere.storage.reviews import Declared, settled
 from spherere.storage.settings import Input
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, encode_terms
+from spherere.terms.shapes import Shape, find_shapes
 from spherere.terms.table import Block
 
 SLICES = 20  # a training pair's evidence comes from the other slices
@@ -65,6 +66,7 @@ class LabelledFile:
 
     pairs: Stored[Labelled]
     labels: Labels
+    shapes: tuple[Shape, ...]
     terms: int
     slice_sizes: tuple[int, ...]
     relation_sizes: tuple[int, ...]  # in training
@@ -84,10 +86,11 @@ def read_labelled(
     declared: Mapping[str, Declared],
     held_out: float,
     seed: int,
+    adds_unrelated: bool,
 ) -> LabelledFile:
     table = settled(read_files(train, settings, labelled=True), declared, unrelated)
     labels, training = find_labels(table, unrelated), len(table)
-    require_two_classes(table, labels)
+    require_two_classes(table, labels, adds_unrelated)
     if validation:
         more = read_files(validation, settings, labelled=True)
         table = pa.concat_tables([table, settled(more, declared, unrelated, beside=table)])
@@ -95,6 +98,7 @@ def read_labelled(
     return LabelledFile(
         task.save(labelled),
         labels,
+        find_shapes(labels, labelled.edges(labelled.training), len(labelled.keys), declared),
         len(labelled.keys),
         tuple(np.bincount(labelled.slices, minlength=SLICES + 1).tolist()),
         tuple(np.bincount(labelled.relations[labelled.training], minlength=len(labels.relations)).tolist()),

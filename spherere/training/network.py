@@ -66,7 +66,7 @@ def train_network(
         optimizer,
         lambda step: batches(step * size + rank),
         mean_loss,
-        max(wanted, min(recipe.min_steps, recipe.max_steps)),
+        max(wanted, min(recipe.min_steps, recipe.max_steps)) if examples.classes > 1 else 1,
         seed,
         session,
         steps_apart=_STEPS_APART,

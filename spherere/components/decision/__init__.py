@@ -10,16 +10,20 @@ from spherere.storage.artifact import Artifact
 
 
 class Decision(Section):
-    FREE = frozenset({"min_confidence", "unrelated_share", "screen_tolerance"})
+    FREE = frozenset({"min_confidence", "unrelated_share", "screen_tolerance", "trust_listed", "consistent"})
 
     calibrate: bool = True
     """Fit the probabilities, and the rule for the unrelated class, to held-out pairs."""
     min_confidence: float = Field(default=0, ge=0, le=1)
     """A pair with a lower confidence is marked undecided."""
     unrelated_share: float | None = Field(default=None, gt=0, lt=1)
-    """The share of unrelated pairs expected in the collection. Unset: as in training."""
+    """The share of unrelated pairs expected in the collection. Unset: found from the pairs."""
     screen_tolerance: float = Field(default=0.01, ge=0, le=1)
     """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
+    trust_listed: bool = True
+    """A pair that training lists under one label gets that label. Off: it is judged afresh."""
+    consistent: bool = True
+    """Make the answers for both orders of a pair agree, and call no term a kind or a part of itself."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class Decider:
             self._shift = share_shift(float(rule.unrelated_share), share)
         self._trained_margin, margin = np.interp([0, self._shift], SHIFTS, rule.margins).tolist()
         self._margin = margin - self._shift
+        self.handicap = margin  # of the unrelated class, in the `probabilities`
 
     def calibrated(self, classifier: Array) -> Array:
         return blend(self._rule.calibration, [classifier])

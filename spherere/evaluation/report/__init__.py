@@ -17,13 +17,14 @@ def write_report(metrics: dict[str, Any], sample: pa.Table, model: ModelFiles, f
     )
     environment.filters |= {"count": "{:,}".format, "score": "{:.3f}".format, "percent": "{:.1%}".format}
     fit, scores = metrics.get("fit", {}), metrics.get("scores")
+    relations = model.labels.relations
     page = environment.get_template("page.html").render(
         version=__version__,
         metrics=metrics,
         fit=fit,
         scores=scores,
         sampled=len(sample),
-        colours=dict(zip(model.relations, charts.colours(len(model.relations)), strict=True)),
+        colours=dict(zip(relations, charts.colours(len(relations)), strict=True)),
         confusion=scores and contents.confusion(scores),
         thresholds=contents.thresholds(sample),
         calibration=scores and contents.calibration(scores),

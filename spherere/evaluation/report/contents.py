@@ -11,7 +11,7 @@ from spherere.components.prior import TrainingPairs
 from spherere.evaluation.report.charts import chart
 from spherere.evaluation.report.layout import layout
 from spherere.inference.files import ModelFiles
-from spherere.inference.predictor import frame_of
+from spherere.inference.one_way import frame_of
 from spherere.method.arrays import Array, keyed_rng, pair_keys, rank_in_group
 from spherere.storage.predictions import column_vectors
 from spherere.terms.artifacts import TermGraph
@@ -131,7 +131,13 @@ def confident_errors(sample: pa.Table, model: ModelFiles) -> list[tuple[str, str
     wrong = sample.filter(~_right(sample) & (sample["gold"].to_numpy() >= 0))
     worst = wrong.sort_by([("confidence", "descending")]).slice(0, _LISTED).to_pylist()
     return [
-        (row["subject"], row["object"], model.relations[row["gold"]], row["relation"], row["confidence"])
+        (
+            row["subject"],
+            row["object"],
+            model.labels.relations[row["gold"]],
+            row["relation"],
+            row["confidence"],
+        )
         for row in worst
     ]
 

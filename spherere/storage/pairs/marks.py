@@ -30,9 +30,13 @@ def mark_of(cell: str) -> str:
     return _MARKS.get(bare.casefold(), text.removesuffix(".") or text)
 
 
+def bare_name(relation: str) -> str:
+    return plain(re.sub(r"^(skos:|rdfs:|owl:|/r/)", "", relation))
+
+
 def usual_meaning(relation: str) -> str | None:
     """below, above, label, beside, other or none; None for a name that is not usual."""
-    name = plain(re.sub(r"^(skos:|rdfs:|owl:|/r/)", "", relation))
+    name = bare_name(relation)
     return next((meaning for meaning, names in _USUAL.items() if re.fullmatch(names, name)), None)
 
 

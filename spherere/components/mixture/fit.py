@@ -1,0 +1,171 @@
+"""Rehearses collections, each with some of the labelled terms hidden, and trains the mixture on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from spherere.components.mixture import Mixture, MixtureWeights
+from spherere.components.mixture.negatives import Negatives, hidden_kinds, noise_terms
+from spherere.components.mixture.predictor import likeness, mixture_inputs
+from spherere.features.group import BOTH
+from spherere.features.pairs import PairFeatures, hide
+from spherere.method.arrays import Array, keyed_rng, scramble, unit
+from spherere.method.graph import build_graph
+from spherere.method.neighbours import Reference, neighbourhoods
+from spherere.method.network import Recipe, stack_members, to_float16, to_float32
+from spherere.stages.runner import Runner
+from spherere.stages.task import Task, stage
+from spherere.storage.artifact import Artifact, Stored
+from spherere.storage.shards import Shards
+from spherere.storage.terms import Texts, term_keys
+from spherere.terms.fit import TrainingSet
+from spherere.terms.labelled import SLICES, Labelled
+from spherere.terms.lexicon import Described, Knowledge
+from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.table import Block, Pairs, Terms
+from spherere.training.network import Examples, train_network
+
+_ROUNDS, _MEMBERS = 10, 2
+_MOST_LABELLED, _MOST_CHANGED = 2000, 700  # of a round's pairs
+_MOST_VALUES = 10_000_000  # of a round's features
+_BOTH_HIDDEN = 0.2
+_STRANGE_SHARE, _STRANGE_FACTOR, _MOST_TERMS = 0.02, 0.8, 4000
+
+
+@dataclass(frozen=True)
+class Rehearsed(Artifact):
+    features: Array
+    classes: Array  # a relation, or after those a hidden kind
+
+
+@dataclass(frozen=True)
+class Member(Artifact):
+    network: Mapping[str, Array]
+
+
+def fit_mixture(
+    runner: Runner,
+    training: TrainingSet,
+    sources: Sequence[Source],
+    groups: tuple[str, ...],
+    settings: Mixture,
+    seed: int,
+) -> Stored[MixtureWeights]:
+    noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources))
+    rounds = runner.map(rehearse_collection, range(_ROUNDS), training, noise, groups, seed)
+    network = settings.model_copy(update={"estimate": None})
+    members = runner.map(train_mixture, range(_MEMBERS), rounds, training.classes + len(kinds), network, seed)
+    return runner.one(gather_mixture, training, rounds, members, kinds)
+
+
+@stage("Finding the vectors of some nonsense")
+def describe_noise(task: Task, training: TrainingSet, sources: Sequence[Source]) -> Stored[Described]:
+    terms = noise_terms()
+    raw = vectors_by_source(sources, terms, task.cache, task.device)
+    return task.save(training.lexicon.describe(term_keys(terms), raw))
+
+
+@stage("Making up unrelated pairs")
+def rehearse_collection(
+    task: Task,
+    number: int,
+    training: TrainingSet,
+    stored: Stored[Described],
+    groups: tuple[str, ...],
+    seed: int,
+) -> Stored[Rehearsed]:
+    """The pairs of a tenth of the terms, and a slice of the others, are kept out of the graph."""
+    labelled, noise, rng = training.load(), stored.load(), keyed_rng(seed, "mixture", number)
+    edges, unrelated = labelled.edges(labelled.training), training.file.labels.unrelated
+    hidden = scramble(labelled.keys, seed + 7) % _ROUNDS == number
+    is_out = hidden[edges[:, :2]].any(axis=1) | (labelled.slices[labelled.training] == number % SLICES)
+    graph = build_graph(edges[~is_out], len(labelled.keys), training.classes)
+    is_seen = np.diff(graph.edge_starts) > 0
+
+    shown = rng.permutation(edges[is_out])[:_MOST_LABELLED]
+    changed = shown[shown[:, 2] != unrelated][:_MOST_CHANGED]
+    subject, object_ = is_seen[changed[:, :2]].T
+    keeps_subject = np.where(subject == object_, rng.random(len(changed)) < 0.5, object_)  # the new term
+    negatives = Negatives(
+        edges[edges[:, 2] != unrelated], training.file.shapes, training.lexicon, training.table
+    )
+    noise_rows = len(labelled.keys) + np.flatnonzero(noise.embedded.found & (noise.nodes < 0))
+    made = negatives.made_from(changed, keeps_subject, noise_rows, rng) + [0, 0, training.classes]
+    rows = rng.permutation(np.concatenate([shown, made]))
+
+    knowledge, pairs = _as_met(
+        training, labelled, noise, replace(training.lexicon.knowledge, graph=graph), rows
+    )
+    needs = PairFeatures(knowledge, pairs, groups).needs()
+    kept = slice(_MOST_VALUES // max(len(needs), 1))
+    rows, pairs = rows[kept], pairs.take(kept)
+    # Few pairs happen to join two hidden terms, so some more are shown as if they did.
+    masked = rng.random(len(rows)) < _BOTH_HIDDEN
+    features, seen = np.empty((len(rows), len(needs) + 2), np.float16), pairs.seen() & ~masked[:, None]
+    for part, computed in PairFeatures(knowledge, pairs, groups).batches():
+        visible = hide(computed, needs, BOTH * masked[part])
+        features[part] = to_float16(mixture_inputs(visible, seen[part]))
+    return task.save(Rehearsed(features, rows[:, 2]))
+
+
+def _as_met(
+    training: TrainingSet, labelled: Labelled, noise: Described, knowledge: Knowledge, rows: Array
+) -> tuple[Knowledge, Pairs]:
+    """The pairs, with their terms described as a model would that had only the graph of `knowledge`."""
+    used, places = np.unique(rows[:, :2], return_inverse=True)
+    table = (training.table + Shards((noise.arrays(),), (len(noise.keys),))).take(used)
+    is_seen = np.append(np.diff(knowledge.graph.edge_starts) > 0, False)
+    nodes = np.where(is_seen[table["nodes"]], table["nodes"], -1)
+    reference = knowledge.reference[is_seen[knowledge.reference]]
+    reference = reference if len(reference) else knowledge.reference
+    vectors = unit(training.lexicon.known.node_vectors[reference])
+    table |= neighbourhoods(table["vectors"], nodes, Reference(reference, vectors))._asdict() | {
+        "nodes": nodes
+    }
+    known = labelled.texts.strings
+    texts = Texts(pa.concat_arrays([known, pa.array(noise_terms(), known.type)]).take(used))
+    block = Block(Shards((table,), (len(used),)), np.arange(len(used)), texts, table["keys"], *places.T)
+    return replace(knowledge, reference=reference), block.pairs(slice(None))
+
+
+@stage("Learning what is not related")
+def train_mixture(
+    task: Task, number: int, rounds: Sequence[Stored[Rehearsed]], classes: int, settings: Mixture, seed: int
+) -> Stored[Member]:
+    rehearsed = Rehearsed.joined([each.load() for each in rounds])
+    # Each class's share among the pairs with as many seen terms is added in training and not afterwards.
+    # So the network learns likelihoods, which hold whatever the shares are.
+    seen = (rehearsed.features[:, -2:] @ [1, 2]).astype(np.int64)
+    counts = np.bincount(seen * classes + rehearsed.classes, minlength=4 * classes).reshape(4, classes)
+    offsets = np.log(counts + 1, dtype=np.float32)
+    examples = Examples(
+        classes, rehearsed.classes, lambda rows: (to_float32(rehearsed.features[rows]), offsets[seen[rows]])
+    )
+    recipe = Recipe(**settings.model_dump(exclude={"learn", "estimate"}), weight_decay=0.2, dropout=0.2)
+    own_seed = int(keyed_rng(seed, "mixture network", number).integers(2**31))
+    weights, _ = train_network(examples, np.arange(len(seen)), recipe, own_seed, task.training())
+    return task.save(Member(weights))
+
+
+@stage("Joining the mixture's networks")
+def gather_mixture(
+    task: Task,
+    training: TrainingSet,
+    rounds: Sequence[Stored[Rehearsed]],
+    members: Sequence[Stored[Member]],
+    kinds: Sequence[str],
+) -> Stored[MixtureWeights]:
+    network, sizes = (
+        stack_members([each.load().network for each in members]),
+        np.array(training.file.relation_sizes),
+    )
+    met = np.concatenate([each.load().classes for each in rounds])
+    # A kind of which nothing could be made, as noise from a vector file, is in no collection.
+    families = [family * bool(np.any(met == training.classes + at)) for at, family in enumerate(kinds)]
+    rows = np.arange(min(training.file.terms, _MOST_TERMS))
+    own = likeness(Terms(training.table, rows, Texts([])), training.table)
+    least = _STRANGE_FACTOR * np.quantile(own[own > 0], _STRANGE_SHARE) if own.max() > 0 else 0
+    trained = (sizes + 0.5) / (sizes + 0.5).sum()
+    return task.save(MixtureWeights(network, Texts(families), trained, np.array(least)))
