@@ -8,16 +8,15 @@ from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 
-from spherere import pipeline
+from spherere import pipeline, starter
 from spherere.model import Model
 from spherere.settings import load_config
 from spherere.storage.claim import claimed
 from spherere.storage.given import TermsLike, save_columns, save_table, term_table
 from spherere.storage.location import Location
 from spherere.storage.output import OutputFolder
-from spherere.storage.pairs import PairFile, check_head
+from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.memory import PairsLike, as_table, is_paths, naming_settings
-from spherere.storage.pairs.reader import no_pairs
 from spherere.storage.predictions import read_parquet
 from spherere.vocabulary.results import SUGGESTIONS_FILE, TERMS_FILE
 lazy from spherere.spark.frames import save_frame
@@ -51,13 +50,10 @@ def train(
             return [save_table(as_table(source, config.input, labelled=labels), copies())]
 
         training = files(labelled, labels=True)
-        if pairs is None:  # the job classifies something, so give it one pair
-            heads = (check_head(file.location, config.input, labelled=True) for file in training)
-            if (head := next(filter(None, heads), None)) is None:
-                raise no_pairs(training)
-            pairs = head.select(["subject", "object"]).slice(0, 1)
-        scored, checks = files(pairs, labels=False), files(validation, labels=True)
-        pipeline.run(training, scored, output, config, validation=checks, master=master)
+        scored = None if pairs is None else files(pairs, labels=False)
+        pipeline.run(
+            training, scored, output, config, validation=files(validation, labels=True), master=master
+        )
     return Model.load(output, settings={"job": config.job.model_dump()})
 
 
@@ -71,7 +67,7 @@ class Discovered(NamedTuple):
 
 @naming_settings()
 def discover(
-    vocabulary: pipeline.Paths | PairsLike,
+    vocabulary: pipeline.Paths | PairsLike | None,
     terms: TermsLike,
     output: str | os.PathLike[str],
     *,
@@ -83,7 +79,8 @@ def discover(
 ) -> Discovered:
     """Place new terms in a vocabulary, and write the suggestions and their page into the folder `output`.
 
-    `vocabulary` is files, or labelled pairs in memory. `terms` is a file, a list of terms, a mapping from
+    `vocabulary` is files, labelled pairs in memory, or None to draft one with the starter model.
+    `terms` is a file, a list of terms, a mapping from
     each to its definition, or a pandas or Arrow table; `definitions` is any of these but a list.
     """
     config, folder = load_config(preset, settings=settings), OutputFolder(Location.of(output))
@@ -95,13 +92,16 @@ def discover(
                 return pipeline.input_files(source, folder)
             return [save_columns(term_table(source), copies())]
 
-        if is_paths(vocabulary):
-            known = pipeline.input_files(cast(pipeline.Paths, vocabulary), folder)
+        listed = files(terms)
+        given: dict[str, Any] = {"definitions": files(definitions), "reviews": review, "master": master}
+        if vocabulary is None:
+            metrics = starter.draft(listed, output, config, **given)
         else:
-            known = [save_table(as_table(vocabulary, config.input, labelled=True), copies())]
-        metrics = pipeline.discover(
-            known, files(terms), output, config, definitions=files(definitions), reviews=review, master=master
-        )
+            if is_paths(vocabulary):
+                known = pipeline.input_files(cast(pipeline.Paths, vocabulary), folder)
+            else:
+                known = [save_table(as_table(vocabulary, config.input, labelled=True), copies())]
+            metrics = pipeline.discover(known, listed, output, config, **given)
     return Discovered(
         read_parquet(folder.root / SUGGESTIONS_FILE), read_parquet(folder.root / TERMS_FILE), metrics
     )

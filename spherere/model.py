@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 lazy from pyspark.sql import DataFrame
 
+from spherere import starter
 from spherere.inference.files import open_model
 from spherere.inference.loaded import LoadedModel
 from spherere.inference.similar import SimilarPair, similar_pairs
@@ -21,8 +22,16 @@ class Model(LoadedModel):
     """Pairs are a list of (subject, object), or a pandas or Arrow table with such columns."""
 
     @classmethod
-    def load(cls, url: str | os.PathLike[str], *, settings: Mapping[str, Any] | None = None) -> Self:
-        """`url` is a model's folder, or its run's. `settings` may change what training has not fixed."""
+    def load(
+        cls, url: str | os.PathLike[str] | None = None, *, settings: Mapping[str, Any] | None = None
+    ) -> Self:
+        """`url` is a model's folder, or its run's; without one, the starter model.
+
+        `settings` may change what training has not fixed.
+        """
+        if url is None:
+            with starter.starter_model(load_config(settings=settings).job) as files:
+                return cls(files, load_config(settings=settings, base=files.config))
         files = open_model(Location.of(url))
         return cls(files, load_config(settings=settings, base=files.config))
 
@@ -64,6 +73,7 @@ class Model(LoadedModel):
     ) -> DataFrame:
         """`frame` with the predictions' columns added, computed lazily in its own Spark session.
 
+        It is read once now, for a sample that shows what kind of collection it is.
         Spark sends the model to the executors. With `scratch`, a shared folder, they read it and the
         term vectors from there, and need neither the hub nor the vector file.
         """

@@ -25,7 +25,7 @@ from spherere.terms.sources import Source, resolve_source
 from spherere.terms.sources.encoder_source import EncoderSource
 lazy from spherere.spark import jobs
 lazy from spherere.spark.cluster import cluster_of
-lazy from spherere.spark.discover import discover as job
+lazy from spherere.spark.discover import discover as discover_job
 lazy from spherere.spark.session import running_spark
 lazy from spherere.stages.runner import Runner
 lazy from spherere.vocabulary.discovery.inputs import checked_files
@@ -86,6 +86,10 @@ def check_training(files: Sequence[PairFile], config: Config) -> None:
         require_two_classes(table, find_labels(table, config.unrelated), config.mixture.learn)
 
 
+def check_pairs(pairs: Paths, output: str | os.PathLike[str], config: Config) -> None:
+    _check_heads(input_files(pairs, OutputFolder(Location.of(output))), config, labelled=False)
+
+
 def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
     """All that a job reads."""
     models = [*config.terms.vectors, *filter(None, [config.encoder.model, config.discovery.reranker])]
@@ -102,7 +106,7 @@ def _own_copy(model: ModelFiles, output: OutputFolder) -> ModelFiles:
 
 def run(
     train: Paths | Sequence[PairFile],
-    pairs: Paths | Sequence[PairFile],
+    pairs: Paths | Sequence[PairFile] | None,
     output: str | os.PathLike[str],
     config: Config | None = None,
     *,
@@ -110,11 +114,12 @@ def run(
     tsv: str | os.PathLike[str] | None = None,
     master: str | None = None,
 ) -> dict[str, Any]:
-    """Fit a model to `train` and apply it to `pairs`. Returns what `metrics.json` holds."""
+    """Fit a model to `train` and apply it to `pairs`, or else to those. Returns what `metrics.json` holds."""
     config, folder = config or Config(), OutputFolder(Location.of(output))
     train_files, validation_files, pair_files = (
         input_files(paths, folder) for paths in (train, validation, pairs)
     )
+    pair_files = train_files if pairs is None else pair_files
     check_training(train_files, config)
     _check_heads(validation_files, config, labelled=True)
     _check_heads(pair_files, config, labelled=False)
@@ -217,7 +222,26 @@ def discover(
         if isinstance(source, ModelFiles):
             files = replace(files, vocabulary=_own_copy(source, folder))
         with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
-            return job(runner, config, files, sources, reranker, record)
+            return discover_job(runner, config, files, sources, reranker, record)
+
+
+def draft(
+    model: ModelFiles,
+    terms: Paths | Sequence[PairFile],
+    output: str | os.PathLike[str],
+    config: Config,
+    *,
+    definitions: Paths | Sequence[PairFile] | None = None,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Arrange a flat list of terms into a draft hierarchy, by a model that knows kinds and synonyms."""
+    folder = OutputFolder(Location.of(output))
+    files = checked_files([], input_files(terms, folder), input_files(definitions, folder), [], config=config)
+    model = model.with_settings(config)
+    with folder.in_use(DISCOVERY_FILES, "discover", _locations([*files.terms, *files.definitions], config)):
+        model, sources = _own_copy(model, folder), model.find_sources(config)
+        with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
+            return discover_job(runner, config, files, sources, None, {"vocabulary": "a flat list"}, model)
 
 
 def check_collective(config: Config) -> None:

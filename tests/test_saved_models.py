@@ -28,7 +28,9 @@ def edited(name, tmp_path, edit):
     return Location.of(folder)
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("format-1-encoder", 0.02), ("format-2", 1e-3)])
+@pytest.mark.parametrize(
+    ("name", "tolerance"), [("format-1-encoder", 0.02), ("format-2", 1e-3), ("format-3", 2e-3)]
+)
 def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, tmp_path):
     """A pair encoder works in bfloat16 on some processors only, hence its wider tolerance."""
     rows = read_rows(FIXTURES / name / "answers.tsv")
@@ -51,6 +53,16 @@ def test_terms_that_its_encoder_cannot_read_are_undecided(name, tmp_path):
     answers = load(name, tmp_path).classify([("ᏩᏯ 1", "ᎠᎹ 1"), ("dog", "cat")])
     assert answers["missing_vector"].to_pylist() == [True, False]
     assert answers["undecided"][0].as_py()
+
+
+def test_a_model_of_an_earlier_format_judges_each_pair_afresh_and_alone(tmp_path):
+    model = load("format-2", tmp_path)
+    assert "unrelated" not in model.relations
+    pairs = [(x, y) for x in ("m0x0", "m1x0", "m2x0", "kind0") for y in ("m0x0", "m1x0", "p0x0", "kind0")]
+    together = model.classify(pairs)
+    assert not any(together["listed"].to_pylist())
+    alone = [model.classify([pair])["confidence"][0].as_py() for pair in pairs]
+    np.testing.assert_allclose(together["confidence"], alone, atol=1e-4)
 
 
 def test_format_1_keeps_its_behaviour_where_it_lacks_a_setting_or_holds_a_retired_one(tmp_path):

@@ -21,6 +21,9 @@ QUICK = {
     "prior.min_steps": 100,
     "prior.rate": 0.01,
     "classifier.min_steps": 40,
+    "mixture.max_steps": 150,
+    "mixture.hidden": 32,
+    "mixture.rate": 0.02,
     "skipgram.dimension": 16,
     "placement.anchors": 20,
 }

@@ -3,14 +3,17 @@
 import argparse
 import logging
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from spherere import pipeline
+from spherere import pipeline, starter
 from spherere.cli.common import config_from, format_scores, format_table
 from spherere.errors import counted
-from spherere.inference.files import open_model
+from spherere.inference.files import ModelFiles, open_model
 from spherere.storage.location import Location
 from spherere.storage.targets import checked_target
+
+_MUCH = 0.1  # of a collection
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +34,16 @@ def run(options: argparse.Namespace) -> None:
 
 def predict(options: argparse.Namespace) -> None:
     _spare_config(options)
-    model = open_model(Location.of(options.model))
-    metrics = pipeline.predict(
-        model,
-        options.pairs,
-        options.output,
-        config_from(options, model.config),
-        tsv=options.tsv,
-        master=options.master,
-        write_vectors=options.write_vectors,
-    )
+    with _model(options) as model:
+        metrics = pipeline.predict(
+            model,
+            options.pairs,
+            options.output,
+            config_from(options, model.config),
+            tsv=options.tsv,
+            master=options.master,
+            write_vectors=options.write_vectors,
+        )
     files = metrics["files"]
     log.info(
         "%s scored, %d kept, %d removed; %s changed",
@@ -50,6 +53,15 @@ def predict(options: argparse.Namespace) -> None:
         counted(metrics["changed_labels"], "label"),
     )
     _summarise(metrics, options)
+
+
+def _model(options: argparse.Namespace) -> AbstractContextManager[ModelFiles]:
+    if options.model:
+        return nullcontext(open_model(Location.of(options.model)))
+    config = config_from(options)
+    starter.check_settings(config)
+    pipeline.check_pairs(options.pairs, options.output, config)
+    return starter.starter_model(config.job, options.master, Location.of(options.output))
 
 
 def _spare_config(options: argparse.Namespace) -> None:
@@ -65,9 +77,22 @@ def _summarise(metrics: dict[str, Any], options: argparse.Namespace) -> None:
         f"{metrics['undecided']:,}",
         Location.of(options.output),
     )
-    table = (
-        format_scores(metrics["scores"])
-        if "scores" in metrics
-        else format_table([("relation", "pairs"), *metrics["predicted"].items()])
-    )
+    if collection := metrics.get("collection"):
+        log.info("The collection is %s", collection["kind"])
+    if metrics["strange"] > _MUCH * metrics["pairs"]:
+        log.warning(
+            "%.0f%% of the pairs have a term unlike any in training, and are undecided. "
+            "Train on pairs from this collection's field.",
+            100 * metrics["strange"] / metrics["pairs"],
+        )
+    if metrics["in_training"]:
+        log.info("Training holds %s of them, which the scores leave out", f"{metrics['in_training']:,}")
+    if scores := metrics.get("new_scores"):
+        table = format_scores(scores)
+    elif metrics["in_training"] == metrics["pairs"] and metrics.get("fit", {}).get("held_out", {}).get(
+        "pairs"
+    ):
+        table = format_scores(metrics["fit"]["held_out"], "held out")
+    else:
+        table = format_table([("relation", "pairs"), *metrics["predicted"].items()])
     print(table, file=sys.stderr if options.tsv and Location.of_output(options.tsv).is_stdout else sys.stdout)

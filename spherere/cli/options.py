@@ -139,8 +139,9 @@ def _job(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
 
 
-def _classifying(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--pairs", required=True, help="the pairs to classify; labels only score", **_PAIRS)
+def _classifying(parser: argparse.ArgumentParser, *, otherwise: str = "") -> None:
+    summary = "the pairs to classify; labels only score" + (otherwise and f" (default: {otherwise})")
+    parser.add_argument("--pairs", required=not otherwise, help=summary, **_PAIRS)
     parser.add_argument(
         "--tsv", metavar="FILE", help="also write subject, object and relation here (- for stdout)"
     )
@@ -162,12 +163,12 @@ def _model(parser: argparse.ArgumentParser) -> None:
 def _run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--train", required=True, help="labelled pairs", **_PAIRS)
     parser.add_argument("--validation", help="labelled pairs to calibrate on (default: held out)", **_PAIRS)
-    _classifying(parser)
+    _classifying(parser, otherwise="the training pairs")
     _setting(_settings(parser, preset=True), "--workers", "workers", "ranks that train together", metavar="N")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
-    _model(parser)
+    parser.add_argument("--model", metavar="DIR", help="a run's model folder (default: the starter model)")
     _classifying(parser)
     parser.add_argument("--write-vectors", action="store_true", help="write each pair's SphereRE vector too")
     _settings(parser)
@@ -201,9 +202,11 @@ def _prepare(parser: argparse.ArgumentParser) -> None:
 
 
 def _discover(parser: argparse.ArgumentParser) -> None:
-    known = parser.add_mutually_exclusive_group(required=True)
+    known = parser.add_mutually_exclusive_group()
     known.add_argument(
-        "--vocabulary", help="SKOS, OWL, OBO, paths, levels, ids and parents, or a sheet of pairs", **_FILES
+        "--vocabulary",
+        help="SKOS, OWL, OBO, paths, levels, ids and parents, or pairs (default: draft one)",
+        **_FILES,
     )
     known.add_argument("--model", metavar="DIR", help="take a run's training pairs and vectors instead")
     parser.add_argument(

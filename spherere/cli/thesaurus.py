@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from spherere import pipeline
+from spherere import pipeline, starter
 from spherere.cli.common import config_from, format_table
 from spherere.errors import InputError, counted
 from spherere.inference.files import open_model
@@ -70,24 +70,24 @@ def _describe(summary: dict[str, Any], split: bool) -> str:
     return "\n".join(lines)
 
 
-def discover(options: argparse.Namespace) -> None:
+def _discovered(options: argparse.Namespace) -> dict[str, Any]:
     model = open_model(Location.of(options.model)) if options.model else None
     if model and options.preset:
         raise InputError("--preset: a model has its own settings. Give its pairs with --vocabulary instead.")
-    metrics = pipeline.discover(
-        model or options.vocabulary,
-        options.terms,
-        options.output,
-        config_from(options, model.config if model else None),
-        definitions=options.definitions,
-        reviews=options.review,
-        master=options.master,
-    )
+    config = config_from(options, model.config if model else None)
+    given = {"definitions": options.definitions, "reviews": options.review, "master": options.master}
+    if model or options.vocabulary:
+        return pipeline.discover(model or options.vocabulary, options.terms, options.output, config, **given)
+    return starter.draft(options.terms, options.output, config, **given)
+
+
+def discover(options: argparse.Namespace) -> None:
+    metrics = _discovered(options)
     statuses, output = metrics["statuses"], Location.of(options.output)
     found = [counted(statuses["new concept"], "new concept"), counted(statuses["label"], "other label")]
     found += [f"{statuses[name]:,} {name}" for name in ("known", "unreadable") if statuses[name]]
     terms, concepts = counted(metrics["terms"], "term"), counted(metrics["concepts"], "concept")
-    print(f"{terms} against {concepts}: {', '.join(found)}.")
+    print(f"{terms}{f' against {concepts}' * bool(metrics['concepts'])}: {', '.join(found)}.")
     if metrics["defined_concepts"] + metrics["defined_terms"]:
         print(
             f"Definitions were read for {counted(metrics['defined_concepts'], 'concept')} and "
@@ -95,7 +95,11 @@ def discover(options: argparse.Namespace) -> None:
         )
     print(f"{counted(metrics['suggestions'], 'suggestion')}.", end=" " if metrics["thresholds"] else "\n")
     if metrics["thresholds"]:
-        print(f"Precision to expect of this list, from hiding {metrics['hidden_terms']:,} known concepts:")
+        print(
+            f"Precision to expect of this list, from hiding {metrics['hidden_terms']:,} known concepts:"
+            if metrics["concepts"]
+            else "Precision as on the starter model's other drafts. Nothing of this field checks it:"
+        )
         rows = [
             (
                 row["relation"],

@@ -13,7 +13,7 @@ from spherere.storage.labelled import Labels
 
 Tally = dict[str, float]
 
-_BY_UNSEEN_TERMS = ("both_seen", "one_unseen", "both_unseen")
+_BY_UNSEEN_TERMS = ("both_seen", "one_unseen", "both_unseen", "in_training")
 
 
 def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
@@ -22,6 +22,9 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
     tally: Tally = dict(
         pairs=len(gold),
         undecided=int(answers.undecided.sum()),
+        strange=int(answers.strange.sum()),
+        listed=int(answers.listed.sum()),
+        in_training=int(answers.in_training.sum()),
         missing_vector=int(answers.missing_vector.sum()),
         **{each.name.lower(): int((answers.answered_by == each).sum()) for each in Answerer},
         unseen_terms=int(answers.unseen_terms.sum(dtype=np.int64)),
@@ -29,16 +32,18 @@ def tally_block(answers: Answers, gold: Array, has_label: Array) -> Tally:
     tally.update({f"predicted {at}": int(count) for at, count in enumerate(np.bincount(answers.relations))})
     truth = np.where(gold < 0, relations, gold)[has_label]  # a strange label is a class of its own
     shape = (len(_BY_UNSEEN_TERMS), relations + 1, relations + 1)
-    cells = np.ravel_multi_index(
-        (answers.unseen_terms[has_label], truth, answers.relations[has_label]), shape
-    )
+    groups = np.where(answers.in_training, len(_BY_UNSEEN_TERMS) - 1, answers.unseen_terms)
+    cells = np.ravel_multi_index((groups[has_label], truth, answers.relations[has_label]), shape)
     tally.update(
         {
             f"cell {cell}": int(count)
             for cell, count in zip(*np.unique(cells, return_counts=True), strict=True)
         }
     )
-    bins = calibration_bins(answers.confidence[has_label], answers.relations[has_label] == truth)
+    judged = ~answers.listed[has_label]
+    bins = calibration_bins(
+        answers.confidence[has_label][judged], (answers.relations[has_label] == truth)[judged]
+    )
     tally.update({f"bin {at}": value for at, value in enumerate(bins.ravel().tolist()) if value})
     return tally
 
@@ -65,8 +70,7 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
     summary: dict[str, Any] = {
         "pairs": tally["pairs"],
         "predicted": {relation: tally[f"predicted {at}"] for at, relation in enumerate(relations)},
-        "undecided": tally["undecided"],
-        "missing_vector": tally["missing_vector"],
+        **{name: tally[name] for name in ("undecided", "missing_vector", "strange", "listed", "in_training")},
         "answered_by": {each.name.lower(): tally[each.name.lower()] for each in Answerer},
         "unseen_term_share": tally["unseen_terms"] / max(2 * tally["pairs"], 1),
     }
@@ -76,22 +80,26 @@ def summarise(tally: Tally, labels: Labels) -> dict[str, Any]:
     if groups[:, count].any():
         relations.append("(not in training)")
     groups = groups[:, : len(relations), : len(relations)]
-    confusion, bins = (
-        groups.sum(axis=0),
-        _array(tally, "bin", calibration_bins(np.zeros(0), np.zeros(0)).shape),
-    )
-    scores = score_relations(confusion, relations, labels.unrelated)
-    majority = np.zeros_like(confusion)
-    majority[:, confusion.sum(axis=1).argmax()] = confusion.sum(axis=1)
-    scores |= {
-        "majority_f1": score_confusion(majority, relations)["f1"],
+    bins = _array(tally, "bin", calibration_bins(np.zeros(0), np.zeros(0)).shape)
+    shared = {
         "by_terms": {
             name: score_confusion(group, relations)
             for name, group in zip(_BY_UNSEEN_TERMS, groups, strict=True)
             if group.any()
         },
-        "confusion": confusion.tolist(),
         "calibration_error": calibration_error(bins),
         "calibration_bins": bins.tolist(),
     }
-    return summary | {"scores": scores}
+    summary["scores"] = _scores(groups.sum(axis=0), relations, labels.unrelated) | shared
+    if groups[:-1].any():  # of the pairs that training does not hold
+        summary["new_scores"] = _scores(groups[:-1].sum(axis=0), relations, labels.unrelated) | shared
+    return summary
+
+
+def _scores(confusion: Array, relations: list[str], unrelated: int | None) -> dict[str, Any]:
+    majority = np.zeros_like(confusion)
+    majority[:, confusion.sum(axis=1).argmax()] = confusion.sum(axis=1)
+    return score_relations(confusion, relations, unrelated) | {
+        "majority_f1": score_confusion(majority, relations)["f1"],
+        "confusion": confusion.tolist(),
+    }

@@ -13,7 +13,7 @@ from spherere.components.decision.predictor import Decider
 from spherere.components.encoder import EncoderWeights
 from spherere.components.encoder.predictor import load_encoder
 from spherere.components.mixture import Estimate, MixtureWeights
-from spherere.components.mixture.predictor import MixturePredictor, Sample
+from spherere.components.mixture.predictor import MixturePredictor, Sample, lettered, mixture_inputs
 from spherere.components.prior import PriorWeights, Projections
 from spherere.components.prior.predictor import PriorModel, PriorPredictor
 from spherere.components.screen import ScreenWeights
@@ -168,12 +168,13 @@ class Components:
         self, pairs: Pairs, placed: Placed | None, decider: Decider
     ) -> tuple[Array, Array, Array, Array]:
         """The pairs' priors, their vectors, the beliefs that follow from both, and the mixture's ratios."""
-        knowledge, ends, seen = self.lexicon.knowledge, pairs.ends(), pairs.seen()
+        knowledge, ends, letters, seen = self.lexicon.knowledge, pairs.ends(), lettered(pairs), pairs.seen()
         known, priors, ratios = familiarity(knowledge, pairs), [], []
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             inputs = Inputs(features, ends.take(rows))
             priors.append(placed.log_prior[rows] if placed else self.prior.networks(inputs, known[rows]))
-            ratios.append(self.mixture.ratios(features, seen[rows]) if self.mixture else features[:, :0])
+            read = mixture_inputs(features, letters[rows], seen[rows])
+            ratios.append(self.mixture.ratios(read) if self.mixture else read[:, :0])
         prior = np.concatenate(priors)
         vectors = placed.vectors if placed else self.fold_in(pairs, prior)
         beliefs = decider.calibrated(self._classifier(ends, prior, vectors, known))

@@ -30,7 +30,11 @@ def with_beliefs(ratios: Array, beliefs: Array, trained: Array) -> Array:
     """The relations' log likelihoods, as the mean of the network's own and of what `beliefs` imply.
 
     Those tell the relations apart better, and know nothing of other kinds. `trained` are training's shares.
+    The first columns and the last are the relations'.
     """
     own = ratios[:, : len(trained)]
     of_any = (own + np.log(trained) - log_softmax(own + np.log(trained)))[:, :1]
-    return np.hstack([(own + beliefs - np.log(trained) + of_any) / 2, ratios[:, len(trained) :]])
+    mended, change = ratios.copy(), (beliefs - np.log(trained) + of_any - own) / 2
+    mended[:, : len(trained)] += change
+    mended[:, -len(trained) :] += change
+    return mended

@@ -112,7 +112,7 @@ def sum_up(
         tables.append(before.filter(pc.is_in(before["file"], pa.array(earlier.kept, pa.string()))))
     sample = pa.concat_tables(tables).sort_by("priority").slice(0, SAMPLE_PAIRS)
     write_parquet(sample, task.file("sample"))
-    scored = sample.filter(pc.greater_equal(sample["gold"], 0))
+    scored = sample.filter(pc.and_not(pc.greater_equal(sample["gold"], 0), sample["listed"]))
     return task.file("sample"), _retrieval(scored) if len(scored) > 1 else None
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from spherere.config import Config, Discovery
+from spherere.inference.files import ModelFiles
 from spherere.spark.jobs import shipped
 from spherere.stages.notes import log_notes
 from spherere.stages.runner import Runner
@@ -12,7 +13,7 @@ from spherere.storage.artifact import Stored
 from spherere.storage.output import DISCOVERY_FILES
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage, checked_coverage
-from spherere.vocabulary.discovery import reranking, stages
+from spherere.vocabulary.discovery import drafting, reranking, stages
 from spherere.vocabulary.discovery.inputs import DiscoveryFiles
 from spherere.vocabulary.discovery.lists import Scored
 from spherere.vocabulary.discovery.publishing import Findings, write_results
@@ -36,7 +37,10 @@ def _describe(
         stages.embed_texts, _blocks(read.sizes["texts"], _BLOCK_TEXTS), read.catalogue, sources
     )
     raw, known, new = zip(*embedded, strict=True)
-    checked_coverage(known, sources, "known", least, effect="Only their words can place a term near them.")
+    if read.sizes["concepts"]:
+        checked_coverage(
+            known, sources, "known", least, effect="Only their words can place a term near them."
+        )
     coverage = checked_coverage(new, sources, "new", least, effect="They get no suggestions.")
     description = runner.one(stages.describe_entries, read.catalogue, raw)
     return stages.Described(read.catalogue, description, len(read.questions) - 1), coverage
@@ -82,25 +86,14 @@ def _rerank(
     return runner.map(reranking.rerank, places, source, read.catalogue, weights, held_out)
 
 
-def discover(
+def _rehearsed(
     runner: Runner,
     config: Config,
-    files: DiscoveryFiles,
-    sources: Sequence[Source],
+    read: stages.Read,
+    described: stages.Described,
+    blocks: range,
     reranker: Source | None,
-    record: dict[str, Any],
-) -> dict[str, Any]:
-    """`record` names the vocabulary for the manifest."""
-    reading = Config(
-        input=config.input,
-        unrelated=config.unrelated,
-        relations=config.relations,
-        discovery=Discovery(all_new=config.discovery.all_new),
-    )
-    read = runner.one(stages.read_inputs, files, reading)
-    log_notes(read.notes)
-    described, coverage = _describe(runner, config, read, sources)
-    blocks = _blocks(coverage.terms - coverage.missing, _BLOCK_TERMS)
+) -> Findings:
     trained = _train(runner, config, described, read.sizes["concepts"]) if blocks else []
     matchers, placers = ([each for each in trained if each.kind == kind] for kind in ("matching", "placing"))
 
@@ -113,7 +106,45 @@ def discover(
     places, neighbours = [scores for scores, _ in placed], [nearest for _, nearest in placed]
 
     opinions = _rerank(runner, config, reranker, read, places, held_out) if reranker and places else []
-    findings = Findings(naming, places, neighbours, held_out, held_out_matches, opinions)
+    return Findings(naming, places, neighbours, held_out, held_out_matches, opinions)
+
+
+def _drafted(
+    runner: Runner, config: Config, described: stages.Described, blocks: range, judge: drafting.Judge
+) -> Findings:
+    estimate = runner.one(drafting.estimate_list, described, judge) if blocks else ()
+    judged = runner.map(drafting.judge_terms, blocks, described, judge, estimate)
+    matches = [] if config.discovery.all_new else [synonyms for synonyms, _ in judged]
+    naming = runner.one(stages.group_terms, described, matches, [])
+    places = runner.one(drafting.prefer_direct, [kinds for _, kinds in judged], described)
+    return Findings(naming, [places], [], [], [], [])
+
+
+def discover(
+    runner: Runner,
+    config: Config,
+    files: DiscoveryFiles,
+    sources: Sequence[Source],
+    reranker: Source | None,
+    record: dict[str, Any],
+    pair_model: ModelFiles | None = None,
+) -> dict[str, Any]:
+    """`record` names the vocabulary for the manifest. A `pair_model` arranges a list that has none."""
+    reading = Config(
+        input=config.input,
+        unrelated=config.unrelated,
+        relations=config.relations,
+        discovery=Discovery(all_new=config.discovery.all_new),
+    )
+    read = runner.one(stages.read_inputs, files, reading)
+    log_notes(read.notes)
+    described, coverage = _describe(runner, config, read, sources)
+    blocks = _blocks(coverage.terms - coverage.missing, _BLOCK_TERMS)
+    if pair_model:
+        judge = drafting.Judge(pair_model, [shipped(runner, source) for source in sources])
+        findings = _drafted(runner, config, described, blocks, judge)
+    else:
+        findings = _rehearsed(runner, config, read, described, blocks, reranker)
     folder, summary = runner.one(
         write_results, read, described, findings, config.discovery, record["vocabulary"]
     )

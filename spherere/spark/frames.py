@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import SparkFiles, TaskContext
 from pyspark.sql import DataFrame, is_remote
+from pyspark.sql.functions import xxhash64
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
+from spherere.components.mixture.predictor import SAMPLE_PAIRS
 from spherere.config import Config
 from spherere.errors import InputError
 from spherere.inference.answers import answer_fields
@@ -56,8 +58,25 @@ def transform(
             frame.sparkSession.addArtifacts(part.url, file=True)
     columns = (frame.columns.index(subject), frame.columns.index(object_))
     local = not is_remote() and is_local(frame.sparkSession.sparkContext.master)
-    answer = partial(_answer_batches, files, not scratch, local, model.config, sources, columns)
+    answer = partial(
+        _answer_batches, files, not scratch, local, _estimated(model, frame, columns), sources, columns
+    )
     return _mapped(frame, answer, [*frame.schema, *from_arrow_schema(added)])
+
+
+def _estimated(model: LoadedModel, frame: DataFrame, columns: tuple[int, int]) -> Config:
+    """The model's settings, with the kind of collection fixed, so that all batches are judged alike."""
+    config = model.config
+    if config.mixture.estimate is not None or not model.predictor.mixture:
+        return config
+    numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
+    terms = numbered.select(*(numbered[at].cast("string") for at in columns)).toDF("subject", "object")
+    whole = terms.where(r"subject rlike '\\S' and object rlike '\\S'")
+    sample = (
+        [] if frame.isStreaming else whole.orderBy(xxhash64(*terms.columns)).limit(SAMPLE_PAIRS).toArrow()
+    )
+    mixture = config.mixture.model_copy(update={"estimate": model.estimate(sample)})
+    return config.model_copy(update={"mixture": mixture})
 
 
 def _mapped(frame: DataFrame, function: Callable[[Batches], Batches], fields: list[StructField]) -> DataFrame:

@@ -39,7 +39,7 @@ _BY_MEANING = {
 _BY_NAME = {
     Shape.ANTONYM: r"ant(onymy?s?)?|opposite",
     Shape.SIBLINGS: r"coord|sibl(ing)?|cohyponymy?",
-    Shape.PART: r"(mero|holo)(nymy?s?)?|partof|haspart|hasa|madeof",
+    Shape.PART: r"(mero|holo)(nymy?s?)?|part(of)?|haspart|hasa|madeof",
 }
 
 

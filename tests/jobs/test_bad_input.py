@@ -15,7 +15,7 @@ GOOD = "a\tb\thyper\nc\td\trandom\n"
         (GOOD, "\n", "pairs.tsv: is empty"),
         (GOOD + "e\tf\n", GOOD, "train.tsv, line 3: the row is short"),
         (GOOD, GOOD + "e\n", "pairs.tsv, line 3: the row is short"),
-        ("a\tb\thyper\nc\td\tHYPER\n", GOOD, "train.tsv, lines 1 to 2: every pair is labelled"),
+        ("a\tb\trandom\nc\td\tRANDOM\n", GOOD, "train.tsv, lines 1 to 2: every pair is labelled"),
     ],
 )
 def test_what_a_head_shows_is_caught_before_spark_starts(

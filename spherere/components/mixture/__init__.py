@@ -17,8 +17,9 @@ from spherere.training.settings import NetworkSettings
 # A share for each relation and then each hidden kind. It is empty for a collection like the training pairs.
 type Estimate = tuple[float, ...]
 
-# What users are told of the hidden kinds, each of which is one of these.
+# What users are told of the unrelated kinds, each of which is one of these.
 FAMILIES = ("random", "near", "siblings", "reversed", "noise")
+FOUND = "found"  # the last kinds are related: each relation's pairs as a similarity search would find them
 
 
 class Mixture(NetworkSettings):

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from spherere.components.mixture import Mixture, MixtureWeights
 from spherere.components.mixture.negatives import Negatives, hidden_kinds, noise_terms
-from spherere.components.mixture.predictor import likeness, mixture_inputs
+from spherere.components.mixture.predictor import lettered, likeness, mixture_inputs
 from spherere.features.group import BOTH
 from spherere.features.pairs import PairFeatures, hide
-from spherere.method.arrays import Array, keyed_rng, scramble, unit
+from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble, unit
 from spherere.method.graph import build_graph
 from spherere.method.neighbours import Reference, neighbourhoods
 from spherere.method.network import Recipe, stack_members, to_float16, to_float32
@@ -30,6 +30,7 @@ from spherere.training.network import Examples, train_network
 _ROUNDS, _MEMBERS = 10, 2
 _MOST_LABELLED, _MOST_CHANGED = 2000, 700  # of a round's pairs
 _MOST_VALUES = 10_000_000  # of a round's features
+_MOST_OF_A_TERM = 5
 _BOTH_HIDDEN = 0.2
 _STRANGE_SHARE, _STRANGE_FACTOR, _MOST_TERMS = 0.02, 0.8, 4000
 
@@ -53,7 +54,7 @@ def fit_mixture(
     settings: Mixture,
     seed: int,
 ) -> Stored[MixtureWeights]:
-    noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources))
+    noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources), training.classes)
     rounds = runner.map(rehearse_collection, range(_ROUNDS), training, noise, groups, seed)
     network = settings.model_copy(update={"estimate": None})
     members = runner.map(train_mixture, range(_MEMBERS), rounds, training.classes + len(kinds), network, seed)
@@ -84,7 +85,7 @@ def rehearse_collection(
     graph = build_graph(edges[~is_out], len(labelled.keys), training.classes)
     is_seen = np.diff(graph.edge_starts) > 0
 
-    shown = rng.permutation(edges[is_out])[:_MOST_LABELLED]
+    shown = _without_hubs(rng.permutation(edges[is_out]))[:_MOST_LABELLED]
     changed = shown[shown[:, 2] != unrelated][:_MOST_CHANGED]
     subject, object_ = is_seen[changed[:, :2]].T
     keeps_subject = np.where(subject == object_, rng.random(len(changed)) < 0.5, object_)  # the new term
@@ -92,7 +93,8 @@ def rehearse_collection(
         edges[edges[:, 2] != unrelated], training.file.shapes, training.lexicon, training.table
     )
     noise_rows = len(labelled.keys) + np.flatnonzero(noise.embedded.found & (noise.nodes < 0))
-    made = negatives.made_from(changed, keeps_subject, noise_rows, rng) + [0, 0, training.classes]
+    made = negatives.made_from(changed, keeps_subject, noise_rows, rng)
+    made[:, 2] += training.classes
     rows = rng.permutation(np.concatenate([shown, made]))
 
     knowledge, pairs = _as_met(
@@ -103,11 +105,20 @@ def rehearse_collection(
     rows, pairs = rows[kept], pairs.take(kept)
     # Few pairs happen to join two hidden terms, so some more are shown as if they did.
     masked = rng.random(len(rows)) < _BOTH_HIDDEN
-    features, seen = np.empty((len(rows), len(needs) + 2), np.float16), pairs.seen() & ~masked[:, None]
+    features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
+    letters = lettered(pairs)
     for part, computed in PairFeatures(knowledge, pairs, groups).batches():
         visible = hide(computed, needs, BOTH * masked[part])
-        features[part] = to_float16(mixture_inputs(visible, seen[part]))
+        features[part] = to_float16(mixture_inputs(visible, letters[part], seen[part]))
     return task.save(Rehearsed(features, rows[:, 2]))
+
+
+def _without_hubs(edges: Array) -> Array:
+    """A few pairs of each term and relation, or the network would learn the busiest terms by heart."""
+    for side in (0, 1):
+        lists = edges[:, side].astype(np.int64) * (edges[:, 2].max(initial=0) + 1) + edges[:, 2]
+        edges = edges[rank_in_group(lists, np.arange(len(edges))) < _MOST_OF_A_TERM]
+    return edges
 
 
 def _as_met(

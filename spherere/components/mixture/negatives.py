@@ -7,6 +7,7 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import numpy as np
 import scipy.sparse
 
+from spherere.components.mixture import FOUND
 from spherere.method.arrays import Array, keyed_rng, unit
 from spherere.method.neighbours import nearest_rows
 from spherere.storage.shards import Shards
@@ -18,25 +19,23 @@ _SEARCHED_SOURCES = 3
 _OFTEN, _MOST_TRIED, _FEW_TERMS = 0.15, 2000, 10
 _NOISE_TERMS = 96
 
-Sparse = scipy.sparse.csr_array
-
 
 def noise_terms() -> list[str]:
     """Numbers, codes and nonsense."""
-    rng, alphabets = (
-        keyed_rng(0, "noise"),
-        (digits, ascii_lowercase, ascii_uppercase + digits, ascii_lowercase),
-    )
-    return sorted({
-        "".join(rng.choice(list(alphabets[number % len(alphabets)]), rng.integers(4, 10)))
-        for number in range(_NOISE_TERMS)
-    })  # fmt: skip
+    rng = keyed_rng(0, "noise")
+    forms = [(digits, 1, 4), (digits, 4, 8), (ascii_lowercase, 3, 9), (ascii_uppercase + digits, 4, 9)]
+    terms = [
+        "".join(rng.choice(list(alphabet), rng.integers(shortest, longest)))
+        for alphabet, shortest, longest in forms
+        for _ in range(_NOISE_TERMS // len(forms))
+    ]
+    return sorted({*terms, *(f"{number:.2f}" for number in 10 * rng.random(8))})
 
 
-def hidden_kinds(sources: int) -> list[str]:
+def hidden_kinds(sources: int, relations: int) -> list[str]:
     """The family of each kind that `Negatives.made_from` numbers."""
     near = ["near"] * (2 + 2 * min(sources, _SEARCHED_SOURCES))
-    return ["reversed", "siblings", "noise", "random", "random", "random", *near]
+    return ["reversed", "siblings", "noise", "random", "random", "random", *near, *[FOUND] * relations]
 
 
 class Negatives:
@@ -54,10 +53,10 @@ class Negatives:
         self.concepts = concepts if len(concepts) >= _FEW_TERMS else lexicon.known.reference
 
     def made_from(self, pairs: Array, keeps_subject: Array, noise: Array, rng: np.random.Generator) -> Array:
-        """Rows of subject, object and hidden kind. Each of `pairs` keeps one term, and gets other partners."""
+        """Rows of subject, object and hidden kind. Each of `pairs` keeps one term, with new partners."""
         kept = np.where(keeps_subject, pairs[:, 0], pairs[:, 1])
-        made = []
-        for kind, others in self._partners(kept, keeps_subject, noise, rng):
+        made, searched = [], list(self._searched(kept))
+        for kind, others in self._partners(kept, keeps_subject, searched, noise, rng):
             ends = np.where(keeps_subject, [kept, others], [others, kept])
             made.append(np.column_stack([*ends, np.full(len(kept), kind)])[(others >= 0) & (others != kept)])
         rows = np.concatenate(made)
@@ -65,16 +64,18 @@ class Negatives:
         rows = np.concatenate([rows[is_real][~self._may_hold(rows[is_real])], rows[~is_real]])
         turned = pairs[self._one_way[pairs[:, 2]]][:, [1, 0]]
         turned = turned[~holds(self.linked, *turned.T)]
-        both_noise = rng.choice(noise, (len(pairs) // 8, 2)) if len(noise) else turned[:0]
+        both_noise = rng.choice(noise, (len(pairs) // 5, 2)) if len(noise) else turned[:0]
         whole = (
             np.column_stack([ends, np.full(len(ends), kind)]) for ends, kind in ((turned, 0), (both_noise, 2))
         )
-        return np.concatenate([rows, *whole])
+        first_found = hidden_kinds(len(searched), 1).index(FOUND)
+        found = _found(pairs, np.where(keeps_subject, pairs[:, 1], pairs[:, 0]), searched, rng)
+        return np.concatenate([rows, *whole, found + np.array([0, 0, first_found])])
 
     def _partners(
-        self, kept: Array, keeps_subject: Array, noise: Array, rng: np.random.Generator
+        self, kept: Array, keeps_subject: Array, searched: list[Array], noise: Array, rng: np.random.Generator
     ) -> Iterator[tuple[int, Array]]:
-        """For each kind of `hidden_kinds` but the first, a term for each kept one, or -1."""
+        """For each kind that changes a term, a new one for each kept one, or -1."""
         count, rows = len(kept), np.arange(len(kept))
         yield 1, _step(self.up.T.tocsr(), _step(self.up, kept, rng), rng)
         if len(noise):
@@ -93,7 +94,7 @@ class Negatives:
             yield 6, _step(self.beside, among(near, 0, _NEAR // 2), rng)
         yield 7, among(near, 0, _NEAR)
         # What a search by one measure finds scores high by that one above all, so each source has kinds.
-        for source, found in enumerate(self._searched(kept)):
+        for source, found in enumerate(searched):
             for _ in range(1 + (not source)):
                 yield 8 + 2 * source, among(found, 0, _NEAREST)
                 yield 9 + 2 * source, among(found, _NEAREST, _NEAR)
@@ -133,7 +134,7 @@ class Negatives:
 
     @cached_property
     def _one_way(self) -> Array:
-        """Per relation, whether its pairs are unrelated when reversed. A hyponym's are not, beside hypernyms."""
+        """Per relation, whether its reversed pairs are unrelated, and not of its inverse."""
         relations, count = self.related[:, 2], len(self.shapes)
         mirrored = np.bincount(relations, holds(self.linked, self.related[:, 1], self.related[:, 0]), count)
         one_way = marked(self.shapes, *DIRECTED) & (mirrored <= _OFTEN * np.bincount(relations, None, count))
@@ -145,7 +146,14 @@ class Negatives:
         return one_way & ~(marked(self.shapes, Shape.HIERARCHY) & (len(ways) > 1))
 
 
-def _step(table: Sparse, terms: Array, rng: np.random.Generator) -> Array:
+def _found(pairs: Array, partners: Array, searched: list[Array], rng: np.random.Generator) -> Array:
+    """The pairs that some search, of some depth, would have found."""
+    found = np.stack(searched)[rng.integers(len(searched), size=len(pairs)), np.arange(len(pairs))]
+    depths = rng.integers(_NEAREST, _NEAR + 1, (len(pairs), 1))
+    return pairs[((found == partners[:, None]) & (np.arange(found.shape[1]) < depths)).any(axis=1)]
+
+
+def _step(table: scipy.sparse.csr_array, terms: Array, rng: np.random.Generator) -> Array:
     """A random column of each term's row; -1 for an empty row, and for -1."""
     counts = np.diff(table.indptr)[terms] * (terms >= 0)
     places = table.indptr[terms] + (rng.random(len(terms)) * counts).astype(np.int64)

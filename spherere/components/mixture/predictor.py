@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
-from spherere.components.mixture import FAMILIES, Estimate, MixtureWeights
+from spherere.components.mixture import FAMILIES, FOUND, Estimate, MixtureWeights
 from spherere.errors import InputError
 from spherere.method.arrays import Array, log_softmax, one_hot, scramble, unit
 from spherere.method.decision import share_shift
@@ -14,12 +15,13 @@ from spherere.method.mixture import estimate_shares, with_beliefs
 from spherere.method.network import as_weights, log_probabilities
 from spherere.storage.artifact import Artifact
 from spherere.storage.shards import Shards
-from spherere.terms.table import Terms
+from spherere.terms.table import Pairs, Terms
 
 SAMPLE_PAIRS = 5000
 FEW_PAIRS = 50  # fewer cannot show that they are like the training pairs
-# Up to these, a collection is like the training pairs. Fresh pairs of their kind read as up to .22 and .02.
-_MOST_HIDDEN, _MOST_REVERSED, _MOST_SHIFT = 0.35, 0.07, 0.8
+# Up to these, a collection is like the training pairs. Fresh ones read as up to .22, .02, .45 and .2.
+_MOST_HIDDEN, _MOST_REVERSED, _MOST_SHIFT, _MOST_MOVED = 0.35, 0.07, 0.6, 0.45
+_LEAST_GAIN = 0.1  # in a pair's log likelihood; with less, the shares may be the networks' own error
 _DISPUTED = 0.3  # of the related answers, up to which two estimates agree
 _COMPARED, _BATCH = 3, 4096
 _NEVER = 1e-12
@@ -36,8 +38,14 @@ def in_sample(pair_keys: Array, all_pairs: int) -> Array:
     return scramble(pair_keys, 11) / 2.0**64 <= SAMPLE_PAIRS / max(all_pairs, 1)
 
 
-def mixture_inputs(features: Array, seen: Array) -> Array:
-    return np.concatenate([features, seen], axis=1, dtype=np.float32)
+def lettered(pairs: Pairs) -> Array:
+    """(n, 2): whether each term has a letter. Two numbers are as near as any two synonyms."""
+    marks = np.asarray(pc.match_substring_regex(pairs.terms.texts.strings, r"\pL"))
+    return marks[np.stack([pairs.subjects, pairs.objects], axis=1)]
+
+
+def mixture_inputs(features: Array, lettered: Array, seen: Array) -> Array:
+    return np.concatenate([features, lettered, seen], axis=1, dtype=np.float32)
 
 
 def likeness(terms: Terms, known: Shards) -> Array:
@@ -64,21 +72,24 @@ class MixturePredictor:
         self.least_likeness, self._families = float(weights.least_likeness), np.array(weights.families[:])
         relations = len(self._trained)
         self.unrelated = relations if unrelated is None else unrelated
-        labels = np.concatenate([np.arange(relations), np.full(len(self._families), self.unrelated)])
+        made_up = np.full(len(self._families) - relations, self.unrelated)
+        labels = np.concatenate([np.arange(relations), made_up, np.arange(relations)])
         self._labels, self._is_unrelated = one_hot(labels, labels.max() + 1), labels == self.unrelated
         # Without a sample, half the pairs are taken to be like training's, and each family to be as common.
         hidden = np.array([bool(own) / np.sum(self._families == own) for own in self._families]) + _NEVER
+        hidden[-relations:] *= self._trained * relations
         self._usual = np.concatenate([self._trained, hidden / hidden.sum()]) / 2
 
-    def ratios(self, features: Array, seen: Array) -> Array:
-        return log_probabilities(self._network, Inputs(mixture_inputs(features, seen)))
+    def ratios(self, inputs: Array) -> Array:
+        return log_probabilities(self._network, Inputs(inputs))
 
     def with_beliefs(self, ratios: Array, beliefs: Array) -> Array:
         return with_beliefs(ratios, beliefs, self._trained)
 
     def trust(self, ratios: Array) -> Array:
         """The chance that each pair is of the sheet's own classes, and of no hidden kind."""
-        return np.exp(log_softmax(ratios + np.log(self._usual)))[:, : len(self._trained)].sum(axis=1) + 1e-6
+        is_own = np.concatenate([np.ones(len(self._trained)), self._families == FOUND])
+        return np.exp(log_softmax(ratios + np.log(self._usual))) @ is_own + 1e-6
 
     def probabilities(self, ratios: Array, estimate: Estimate) -> Array:
         if len(estimate) != len(self._usual) or min(estimate) < 0 or not sum(estimate):
@@ -104,15 +115,25 @@ class MixturePredictor:
 
     def _is_like_training(self, sample: Sample, shares: Array) -> bool:
         """Then the other components are right as they stand, and are better judges than this one."""
-        hidden, relations = shares[len(self._trained) :], np.arange(len(self._trained))
+        likelihoods = np.exp(log_softmax(sample.ratios.astype(np.float64)))
+        as_trained = likelihoods[:, : len(self._trained)] @ self._trained
+        if np.log(likelihoods @ shares / (as_trained + _NEVER)).mean() < _LEAST_GAIN:
+            return True
+        hidden, relations = (
+            shares[len(self._trained) :] * (self._families != FOUND),
+            np.arange(len(self._trained)),
+        )
         if hidden[self._families == "reversed"].sum() > _MOST_REVERSED:
             return False
         if self.unrelated not in relations:
             return bool(hidden.sum() < _MOST_HIDDEN)
         # They have met random pairs, and can count those for themselves.
-        own = estimate_shares(sample.beliefs - np.log(self._trained), self._trained, relations < 0, None)
+        own = np.exp(sample.beliefs).mean(axis=0).clip(1e-6, 1 - 1e-6)
         shift = share_shift(self._trained[self.unrelated], own[self.unrelated])
-        return bool(hidden[self._families != "random"].sum() < _MOST_HIDDEN and abs(shift) < _MOST_SHIFT)
+        related = [np.delete(each, self.unrelated) for each in (own, self._trained)]
+        moved = np.abs(related[0] / related[0].sum() - related[1] / related[1].sum()).sum() / 2
+        others = hidden[self._families != "random"].sum()
+        return bool(others < _MOST_HIDDEN and abs(shift) < _MOST_SHIFT and moved < _MOST_MOVED)
 
     def agree(self, sample: Sample, one: Estimate, other: Estimate) -> bool:
         """Whether two estimates call much the same pairs related."""
@@ -126,4 +147,4 @@ class MixturePredictor:
         """The share of each family of hidden kinds. The sheet's own unrelated pairs count as random."""
         hidden = np.array(estimate[len(self._trained) :]) / sum(estimate)
         shares = {family: float(hidden[self._families == family].sum()) for family in FAMILIES}
-        return shares | {"random": shares["random"] + self.unrelated_share(estimate) - hidden.sum()}
+        return shares | {"random": shares["random"] + self.unrelated_share(estimate) - sum(shares.values())}

@@ -34,7 +34,7 @@ class Naming(Artifact):
         return cls(np.arange(size, dtype=np.int32), sure, sure, none, none, np.empty(0, np.float32))
 
     def other_labels(self, scene: Scene) -> Array:
-        """For each entry, the share of other labels among the terms that are as defined or undefined as it."""
+        """For each entry, the share of other labels among the terms that are as well defined."""
         is_label = self.concepts != np.arange(len(self.concepts))
         kinds = scene.defined.astype(int)
         return (np.bincount(kinds, is_label, 2) / np.bincount(kinds, scene.listed, 2).clip(1))[kinds]

@@ -37,7 +37,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class DiscoveryFiles:
-    vocabulary: Sequence[PairFile] | ModelFiles  # a model's is the pairs that it was trained on
+    vocabulary: (
+        Sequence[PairFile] | ModelFiles
+    )  # a model's is the pairs that it was trained on; none for a flat list
     terms: Sequence[PairFile]
     definitions: Sequence[PairFile] = ()
     reviews: Sequence[PairFile] = ()
@@ -62,7 +64,7 @@ def checked_files(
 ) -> DiscoveryFiles:
     """Reports what their first rows show. Review sheets may stand among the vocabulary's files."""
     check_term_list(terms[0], config.input)
-    if not isinstance(vocabulary, ModelFiles):
+    if vocabulary and not isinstance(vocabulary, ModelFiles):
         vocabulary, sheets = split_reviews(vocabulary, config.input)
         if not vocabulary:
             raise InputError(f"{sheets[0]}: is a review sheet. Give the vocabulary that it is about too.")
@@ -91,7 +93,7 @@ def read_given(files: DiscoveryFiles, config: Config) -> Given:
         )
     language = (config.input.language or vocabulary.language).lower()
     concepts = concept_table(vocabulary, language, definitions, config.input)
-    if len(concepts) < MIN_CONCEPTS:
+    if files.vocabulary and len(concepts) < MIN_CONCEPTS:
         raise InputError(
             f"The vocabulary has {counted(len(concepts), 'concept')}, which is too few to learn from. "
             f"Discovery needs {MIN_CONCEPTS}, and does better with a hundred."
@@ -136,6 +138,8 @@ def _check_definitions(
 def _vocabulary(
     source: Sequence[PairFile] | ModelFiles, decisions: Sequence[Decision], config: Config
 ) -> tuple[Vocabulary, list[Rejection]]:
+    if not source:
+        return Vocabulary([], []), []
     if not isinstance(source, ModelFiles):
         return reviewed_vocabulary(source, decisions, config), []
     trained = source.part(TrainingPairs).load()

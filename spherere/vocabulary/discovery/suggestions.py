@@ -42,7 +42,9 @@ def suggested(scene: Scene, naming: Naming, scored: Scored, chances: Array, sett
     same = pooling @ scaled(same + same.T, columns=~catalogue.is_known)
     # A concept's link is suggested once. Its other labels have it only in case they are none.
     stands_alone = np.where(groups == entries, 1, (1 - naming.confidence).clip(_LEAST_DOUBT))
-    for question in np.unique(catalogue.answers[:, 1]).tolist():
+    for question in (
+        np.union1d(catalogue.answers[:, 1], [PARENT] * (not catalogue.known)).astype(int).tolist()
+    ):
         rows = scored.questions == question
         own = sparse(scored.terms[rows], scored.candidates[rows], members.shape, chances[rows])
         pooled = scaled(pooling @ own, naming.newness, naming.newness)
