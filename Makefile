@@ -11,6 +11,7 @@ demo: install
 
 test: install
 	$(BIN)/spherere build-gensim
+	$(BIN)/python -m compileall -q spherere
 	$(BIN)/pytest
 
 lint: install

@@ -119,7 +119,6 @@ def run(
     train_files, validation_files, pair_files = (
         input_files(paths, folder) for paths in (train, validation, pairs)
     )
-    pair_files = train_files if pairs is None else pair_files
     check_training(train_files, config)
     _check_heads(validation_files, config, labelled=True)
     _check_heads(pair_files, config, labelled=False)

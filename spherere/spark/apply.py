@@ -67,7 +67,7 @@ def apply(
         parts |= {f"{folder}/{part}": None for entry in kept.values() for part in entry["parts"]}
     metrics = summarise(add_up(entry["tally"] for entry in inputs.values()), model.labels)
     metrics |= {"retrieval": retrieval} if retrieval else {}
-    metrics |= described(model, estimate)
+    metrics |= described(model, estimate, metrics["pairs"] - metrics["listed"])
     return Applied(inputs, parts, sample, metrics | {"changed_labels": _changes(runner, model, answered)})
 
 

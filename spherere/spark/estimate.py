@@ -51,8 +51,8 @@ def weigh_kinds(
     return estimate, mixture.agree(sample, earlier, estimate)
 
 
-def described(model: ModelFiles, estimate: Estimate) -> dict[str, Any]:
-    """The `collection` of metrics.json."""
+def described(model: ModelFiles, estimate: Estimate, judged: int) -> dict[str, Any]:
+    """The `collection` of metrics.json. `judged` counts the pairs that were not listed."""
     if not model.has(MixtureWeights):
         return {}
     if not estimate:
@@ -61,6 +61,8 @@ def described(model: ModelFiles, estimate: Estimate) -> dict[str, Any]:
     families, unrelated = mixture.described(estimate), mixture.unrelated_share(estimate)
     commonest = max(families, key=families.__getitem__)
     kind = f"{unrelated:.0%} unrelated, most often {_IN_WORDS[commonest]}"
+    if judged < FEW_PAIRS:
+        kind = f"taken to be {unrelated:.0%} unrelated, having too few new pairs to tell by"
     return {
         "collection": {
             "kind": kind,

@@ -14,14 +14,16 @@ from spherere.spark.estimate import estimated
 from spherere.spark.fit import Groundwork, fit_model, lay_groundwork, walk_capacity
 from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
+from spherere.storage.given import saved_file
 from spherere.storage.location import Location
 from spherere.storage.output import Scored
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import no_pairs
+from spherere.storage.settings import Input
 from spherere.storage.shards import Shards
 from spherere.terms.blocks import BlockFile, read_blocks
 from spherere.terms.collection import Collection, collect
-from spherere.terms.labelled import read_labelled
+from spherere.terms.labelled import copy_labelled, read_labelled
 from spherere.terms.lexicon import Lexicon
 from spherere.terms.new_terms import describe_collection
 from spherere.terms.sources import Source
@@ -36,9 +38,10 @@ log = logging.getLogger(__name__)
 class RunInputs:
     train: Sequence[PairFile]
     validation: Sequence[PairFile]
-    pairs: Sequence[PairFile]
+    pairs: Sequence[PairFile]  # none stands for the training pairs
     sources: Sequence[Source]
     encoder: Source | None
+    reading: Input | None = None  # of `pairs`, if they are not laid out as the user's files are
 
 
 def _block_pairs(config: Config, relations: int) -> int:
@@ -98,7 +101,9 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
         config.mixture.learn,
     )
     # Both inputs are read first, so that a bad row is reported before any training.
-    blocks = read_blocks(runner, inputs.pairs, config.input, _block_pairs(config, len(file.labels.relations)))
+    blocks = read_blocks(
+        runner, inputs.pairs, inputs.reading or config.input, _block_pairs(config, len(file.labels.relations))
+    )
     if not blocks:
         raise no_pairs(inputs.pairs)
     ground = lay_groundwork(runner, config, file, sources)
@@ -114,6 +119,10 @@ def write_model(task: Task, model: ModelFiles) -> list[Location]:
 
 def run(runner: Runner, config: Config, inputs: RunInputs) -> dict[str, Any]:
     prepare_report()
+    if not inputs.pairs:
+        own = runner.one(copy_labelled, inputs.train, config.input, config.unrelated, config.relations)
+        reading = Input(strip_suffix=config.input.strip_suffix, uris=config.input.uris)
+        inputs = replace(inputs, pairs=[saved_file(own)], reading=reading)
     ground, collection, coverage = begin_run(runner, config, inputs)
     fitted = fit_model(runner, config, ground, collection, inputs.encoder and shipped(runner, inputs.encoder))
     estimate = estimate_for(runner, config, fitted.model, collection)

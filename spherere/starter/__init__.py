@@ -83,7 +83,7 @@ def draft(
     if reviews or config.discovery.reranker:
         raise InputError(
             f"{'A review' if reviews else 'A reranker'} needs --vocabulary. "
-            "Review a draft without it, and make the vocabulary with `spherere export skos`."
+            "Make one of a reviewed draft with `spherere export skos --vocabulary review.csv`."
         )
     check_settings(config)
     check_term_list(pipeline.input_files(terms, OutputFolder(Location.of(output)))[0], config.input)

@@ -10,7 +10,9 @@ from spherere.errors import InputError
 from spherere.method.arrays import Array, pair_keys, scramble
 from spherere.stages.task import Task, stage
 from spherere.storage.artifact import Artifact, Stored
+from spherere.storage.given import save_table
 from spherere.storage.labelled import Labels, find_labels, require_two_classes
+from spherere.storage.location import Location
 from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.reviews import Declared, settled
@@ -103,6 +105,19 @@ def read_labelled(
         tuple(np.bincount(labelled.slices, minlength=SLICES + 1).tolist()),
         tuple(np.bincount(labelled.relations[labelled.training], minlength=len(labels.relations)).tolist()),
     )
+
+
+@stage("Taking the labelled pairs as the collection")
+def copy_labelled(
+    task: Task,
+    train: Sequence[PairFile],
+    settings: Input,
+    unrelated: Sequence[str] | None,
+    declared: Mapping[str, Declared],
+) -> Location:
+    """Their files may be vocabularies, or review sheets with undecided rows."""
+    table = settled(read_files(train, settings, labelled=True), declared, unrelated)
+    return save_table(table, task.folder).location
 
 
 def _encoded(

@@ -128,7 +128,9 @@ def test_a_listed_pair_gets_its_label_unless_it_is_to_be_judged_afresh(trained, 
 def test_the_report_leads_with_held_out_figures_where_all_pairs_are_trainings_own(
     spark, world, tmp_path, command
 ):
-    printed = command("run", f"--train={world.train}", f"--output={tmp_path}", *world.options())
+    turned = write_rows(tmp_path / "turned.tsv", [row[::-1] for row in world.train_rows])
+    places = f"--train={turned}", f"--output={tmp_path}", "--columns=relation,object,subject"
+    printed = command("run", *places, *world.options())
     found, page = metrics(tmp_path), (tmp_path / "report.html").read_text()
     assert found["in_training"] == found["pairs"]
     assert "held out" in printed

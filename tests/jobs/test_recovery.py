@@ -28,6 +28,8 @@ def copy(trained, tmp_path):
 def test_a_rerun_redoes_exactly_what_depends_on_a_change(copy, world, tmp_path):
     assert redone(world.run(copy)) == ["count_changes"]
     assert redone(world.run(copy, decision__min_confidence=0.6)) == [
+        "sample_pairs",
+        "weigh_kinds",
         "predict_pairs",
         "sum_up",
         "count_changes",

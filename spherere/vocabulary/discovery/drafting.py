@@ -1,7 +1,7 @@
 """A flat list has no vocabulary to rehearse on, so a pair model judges each term's candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,7 @@ _CANDIDATES, _MOST_PARENTS = 24, 8
 # Of `kind_signs`, as benchmarks/drafts.py fits them.
 _WEIGHTS = [0.41, -0.19, 3.32, -3.51, 1.27, -2.37, -1.58, -2.6, 0.55, 4.76, 0.96, -0.09, 1.18, -0.41, -5.62]
 _SURE = 1e-4
+_LEAST_PARENT = 0.25
 _LEAST_DIRECT = 0.1  # of its confidence, that a link keeps which two others imply
 
 
@@ -114,10 +115,11 @@ def _scored(terms: Array, others: Array, chances: Array) -> Scored:
 
 @stage("Preferring the nearest kinds")
 def prefer_direct(task: Task, places: Sequence[Stored[Scored]], described: Described) -> Stored[Scored]:
-    """A poodle is an animal, but its parent is dog."""
+    """A poodle is an animal, but its parent is dog. A term with no likely parent stays at the top."""
     scored, size = joined_scores(places), described.catalogue.load().size
     chances = expit(scored.signs[:, 0])
     links = strongest(sparse(scored.terms, scored.candidates, (size, size), chances), _MOST_PARENTS).power(4)
     implied = values_at((links @ links)[scored.terms], scored.candidates[:, None])[:, 0] ** 0.25
     direct = chances * np.maximum(1 - implied, _LEAST_DIRECT)
-    return task.save(replace(scored, signs=_scored(scored.terms, scored.candidates, direct).signs))
+    is_placed = np.isin(scored.terms, scored.terms[chances >= _LEAST_PARENT])
+    return task.save(_scored(scored.terms, scored.candidates, direct).take(is_placed))

@@ -10,6 +10,7 @@ function drawHeader() {
     .map(([best, share]) => `${percent(share)} of the best ${count(Number(best))}`);
   if (expected.length) $("expected").textContent = `Precision to expect: ${expected.join(", ")}.`;
   else if (!THRESHOLDS.length) $("expected").textContent = "The precision of these suggestions was not measured.";
+  if (!KNOWN) $("measured").textContent = "As on other lists: nothing of this field has checked it.";
   $("show-precision").hidden = !THRESHOLDS.length;
   fill($("thresholds"), THRESHOLDS.map((row) => element(
     "tr", {},
