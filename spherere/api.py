@@ -80,8 +80,8 @@ def discover(
     """Place new terms in a vocabulary, and write the suggestions and their page into the folder `output`.
 
     `vocabulary` is files, labelled pairs in memory, or None to draft one with the starter model.
-    `terms` is a file, a list of terms, a mapping from
-    each to its definition, or a pandas or Arrow table; `definitions` is any of these but a list.
+    `terms` is a file, a list of terms, a mapping from each to its definition, or a pandas or Arrow table;
+    `definitions` is any of these but a list.
     """
     config, folder = load_config(preset, settings=settings), OutputFolder(Location.of(output))
     with ExitStack() as stack:

@@ -168,13 +168,15 @@ class Components:
         self, pairs: Pairs, placed: Placed | None, decider: Decider
     ) -> tuple[Array, Array, Array, Array]:
         """The pairs' priors, their vectors, the beliefs that follow from both, and the mixture's ratios."""
-        knowledge, ends, letters, seen = self.lexicon.knowledge, pairs.ends(), lettered(pairs), pairs.seen()
-        known, priors, ratios = familiarity(knowledge, pairs), [], []
+        knowledge, ends, seen = self.lexicon.knowledge, pairs.ends(), pairs.seen()
+        known, letters, priors, ratios = familiarity(knowledge, pairs), lettered(pairs), [], []
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             inputs = Inputs(features, ends.take(rows))
             priors.append(placed.log_prior[rows] if placed else self.prior.networks(inputs, known[rows]))
-            read = mixture_inputs(features, letters[rows], seen[rows])
-            ratios.append(self.mixture.ratios(read) if self.mixture else read[:, :0])
+            if self.mixture:
+                ratios.append(self.mixture.ratios(mixture_inputs(features, letters[rows], seen[rows])))
+            else:
+                ratios.append(np.empty((len(features), 0), np.float32))
         prior = np.concatenate(priors)
         vectors = placed.vectors if placed else self.fold_in(pairs, prior)
         beliefs = decider.calibrated(self._classifier(ends, prior, vectors, known))

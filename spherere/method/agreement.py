@@ -13,9 +13,6 @@ class OneWay(NamedTuple):
     probabilities: Array  # (n, labels)
     trust: Array  # (n,): how like training's pairs each is in this order
 
-    def take(self, rows: Array) -> OneWay:
-        return OneWay(self.probabilities[rows], self.trust[rows])
-
 
 def agreed(
     forward: OneWay, backward: OneWay, symmetric: Array, directed: Array, handicaps: Array

@@ -45,6 +45,11 @@ def pair_keys(subject_keys: Array, object_keys: Array) -> Array:
     return scramble(scramble(subject_keys, 0) ^ object_keys, 1)
 
 
+def unordered_keys(subject_keys: Array, object_keys: Array) -> Array:
+    """The same for a pair and its reverse."""
+    return pair_keys(np.minimum(subject_keys, object_keys), np.maximum(subject_keys, object_keys))
+
+
 def grouping(numbers: Array) -> Array:
     """The stable order of numbers below 2³¹. NumPy sorts values many times faster than it finds an order."""
     return np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spherere.method.arrays import Array, pair_keys, scramble
+from spherere.method.arrays import Array, scramble, unordered_keys
 
 PARTS = ("train", "val", "test")
 SHARES = (0.7, 0.05, 0.25)  # as in Shwartz and Dagan's splits
@@ -18,8 +18,7 @@ def random_split(
     subject_keys: Array, object_keys: Array, seed: int, shares: Sequence[float] = SHARES
 ) -> Array:
     """Each pair's part. A pair's repeats and its reverse stay with it."""
-    unordered = pair_keys(np.minimum(subject_keys, object_keys), np.maximum(subject_keys, object_keys))
-    return _parts(unordered, np.array(shares), seed)
+    return _parts(unordered_keys(subject_keys, object_keys), np.array(shares), seed)
 
 
 def lexical_split(

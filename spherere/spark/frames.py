@@ -69,7 +69,7 @@ def _estimated(model: LoadedModel, frame: DataFrame, columns: tuple[int, int]) -
     config = model.config
     if config.mixture.estimate is not None or not model.predictor.mixture:
         return config
-    numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
+    numbered = _numbered(frame)
     terms = numbered.select(*(numbered[at].cast("string") for at in columns)).toDF("subject", "object")
     whole = terms.where(r"subject rlike '\\S' and object rlike '\\S'")
     sample = (
@@ -77,6 +77,10 @@ def _estimated(model: LoadedModel, frame: DataFrame, columns: tuple[int, int]) -
     )
     mixture = config.mixture.model_copy(update={"estimate": model.estimate(sample)})
     return config.model_copy(update={"mixture": mixture})
+
+
+def _numbered(frame: DataFrame) -> DataFrame:
+    return frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
 
 
 def _mapped(frame: DataFrame, function: Callable[[Batches], Batches], fields: list[StructField]) -> DataFrame:
@@ -87,8 +91,7 @@ def _mapped(frame: DataFrame, function: Callable[[Batches], Batches], fields: li
             for at, field in enumerate(fields)
         ]
     )
-    numbered = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
-    return numbered.mapInArrow(function, schema).toDF(*(field.name for field in fields))
+    return _numbered(frame).mapInArrow(function, schema).toDF(*(field.name for field in fields))
 
 
 def _answer_batches(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spherere.method.arrays import Array, key_ranges, pair_keys
+from spherere.method.arrays import Array, key_ranges, unordered_keys
 from spherere.stages.cluster import Shuffle
 from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
@@ -19,8 +19,7 @@ _PAIRS_PER_TASK = 4_000_000
 
 def _unordered(subject_keys: Array, object_keys: Array) -> tuple[Array, Array]:
     """A key that both orders share, and which order each pair is in."""
-    keys = pair_keys(np.minimum(subject_keys, object_keys), np.maximum(subject_keys, object_keys))
-    return keys, subject_keys < object_keys
+    return unordered_keys(subject_keys, object_keys), subject_keys < object_keys
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Mirrored(Artifact):
         return cls(np.intersect1d(keys[rising], keys[~rising]))
 
     def marks(self, subject_keys: Array, object_keys: Array) -> Array:
-        return find(self.keys, _unordered(subject_keys, object_keys)[0]) >= 0
+        return find(self.keys, unordered_keys(subject_keys, object_keys)) >= 0
 
 
 @dataclass(frozen=True)

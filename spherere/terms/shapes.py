@@ -61,12 +61,17 @@ def share_a_column(left: scipy.sparse.csr_array, right: scipy.sparse.csr_array) 
     return np.diff(left.multiply(right).tocsr().indptr) > 0
 
 
+def is_narrow_first(pairs: Array) -> bool:
+    """Of a hierarchy, which has fewer broad terms than narrow ones."""
+    return len(np.unique(pairs[:, 0])) >= len(np.unique(pairs[:, 1]))
+
+
 def upward(edges: Array, shapes: Sequence[Shape], terms: int) -> scipy.sparse.csr_array:
-    """From each term to its broader ones, of which a hierarchy has fewer."""
+    """From each term to its broader ones."""
     parts = [edges[:0]]
     for relation in np.flatnonzero(marked(shapes, Shape.HIERARCHY)):
         own = edges[edges[:, 2] == relation]
-        parts.append(own if len(np.unique(own[:, 0])) >= len(np.unique(own[:, 1])) else own[:, [1, 0, 2]])
+        parts.append(own if is_narrow_first(own) else own[:, [1, 0, 2]])
     return links(np.concatenate(parts), terms)
 
 
@@ -97,9 +102,7 @@ def _shape(label: str, declared: Declared | None, pairs: Array, terms: int) -> S
             (SYMMETRIC, Shape.SYMMETRIC) if declared.direction == "symmetric" else (DIRECTED, Shape.DIRECTED)
         )
         return named if named and named in fitting else plain
-    if named in SYMMETRIC:
-        return named or Shape.FREE
-    if len(pairs) < _FEW_PAIRS:
+    if named in SYMMETRIC or len(pairs) < _FEW_PAIRS:
         return named or Shape.FREE
     mirrored = holds(links(pairs, terms), pairs[:, 1], pairs[:, 0]).mean()
     if mirrored > _OFTEN:

@@ -11,8 +11,18 @@ from spherere.components.mixture import FOUND
 from spherere.method.arrays import Array, keyed_rng, unit
 from spherere.method.neighbours import nearest_rows
 from spherere.storage.shards import Shards
+from spherere.storage.terms import find
 from spherere.terms.lexicon import Lexicon
-from spherere.terms.shapes import DIRECTED, Shape, holds, links, marked, share_a_column, upward
+from spherere.terms.shapes import (
+    DIRECTED,
+    Shape,
+    holds,
+    is_narrow_first,
+    links,
+    marked,
+    share_a_column,
+    upward,
+)
 
 _NEAREST, _NEAR = 8, 40
 _SEARCHED_SOURCES = 3
@@ -102,8 +112,7 @@ class Negatives:
     def _searched(self, terms: Array) -> Iterator[Array]:
         """The nearest concepts by each source's own cosine."""
         space, concepts = self.lexicon.space, self.concepts
-        places = np.searchsorted(concepts, terms).clip(max=len(concepts) - 1)
-        own = np.where(concepts[places] == terms, places, -1)
+        own = find(concepts, terms)
         asked, searched = (self.table.take(rows, ["sources"])["sources"] for rows in (terms, concepts))
         for start, stop in list(zip(space.bounds, space.bounds[1:], strict=False))[:_SEARCHED_SOURCES]:
             vectors = (
@@ -138,11 +147,8 @@ class Negatives:
         relations, count = self.related[:, 2], len(self.shapes)
         mirrored = np.bincount(relations, holds(self.linked, self.related[:, 1], self.related[:, 0]), count)
         one_way = marked(self.shapes, *DIRECTED) & (mirrored <= _OFTEN * np.bincount(relations, None, count))
-        ways = {
-            len(np.unique(own[:, 0])) >= len(np.unique(own[:, 1]))
-            for relation in np.flatnonzero(marked(self.shapes, Shape.HIERARCHY))
-            for own in [self.related[relations == relation]]
-        }
+        hierarchies = np.flatnonzero(marked(self.shapes, Shape.HIERARCHY))
+        ways = {is_narrow_first(self.related[relations == relation]) for relation in hierarchies}
         return one_way & ~(marked(self.shapes, Shape.HIERARCHY) & (len(ways) > 1))
 
 

@@ -12,7 +12,7 @@ from spherere.method.arrays import Array, log_softmax
 from spherere.method.inputs import Inputs
 from spherere.method.network import as_weights, log_probabilities, stack_members, unstack_members
 from spherere.storage.artifact import Stored
-from spherere.terms.lexicon import Knowledge, Lexicon
+from spherere.terms.lexicon import Lexicon
 from spherere.terms.table import Block, Pairs
 
 _SURE = np.log(0.99)  # where the first network is surer than this, the others are not asked
@@ -84,11 +84,7 @@ class PriorPredictor:
     def __call__(self, pairs: Pairs) -> Array:
         """Log probabilities."""
         knowledge = self.model.lexicon.knowledge
-        return self.given(pairs, knowledge, familiarity(knowledge, pairs))
-
-    def given(self, pairs: Pairs, knowledge: Knowledge, known: Array) -> Array:
-        """For a caller that has the pairs' `familiarity` already."""
-        ends = pairs.ends()
+        known, ends = familiarity(knowledge, pairs), pairs.ends()
         prior = np.empty((len(known), self.networks.relations), np.float32)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             prior[rows] = self.networks(Inputs(features, ends.take(rows)), known[rows])

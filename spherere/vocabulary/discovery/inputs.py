@@ -37,9 +37,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class DiscoveryFiles:
-    vocabulary: (
-        Sequence[PairFile] | ModelFiles
-    )  # a model's is the pairs that it was trained on; none for a flat list
+    vocabulary: Sequence[PairFile] | ModelFiles  # a model's is its training pairs; a flat list has none
     terms: Sequence[PairFile]
     definitions: Sequence[PairFile] = ()
     reviews: Sequence[PairFile] = ()
@@ -138,8 +136,6 @@ def _check_definitions(
 def _vocabulary(
     source: Sequence[PairFile] | ModelFiles, decisions: Sequence[Decision], config: Config
 ) -> tuple[Vocabulary, list[Rejection]]:
-    if not source:
-        return Vocabulary([], []), []
     if not isinstance(source, ModelFiles):
         return reviewed_vocabulary(source, decisions, config), []
     trained = source.part(TrainingPairs).load()
