@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from spherere import Model, pipeline, starter
+from spherere import InputError, Model, pipeline, starter
 from spherere.inference.files import open_model
 from spherere.settings import load_config
 from spherere.storage.location import Location
@@ -60,6 +60,11 @@ def test_the_users_own_share_overrules_the_estimate(hierarchy, world):
     own = Model.load(hierarchy, settings={"decision.unrelated_share": 0.5})
     assert own.estimate(pairs)[0] + own.estimate(pairs)[-1] == pytest.approx(0.5, abs=1e-3)
     assert own.predict_proba(pairs)[:, 0].sum() > 1.2 * Model.load(hierarchy).predict_proba(pairs)[:, 0].sum()
+
+
+def test_another_models_estimate_is_refused(hierarchy):
+    with pytest.raises(InputError, match="is not this model's"):
+        Model.load(hierarchy, settings={"mixture.estimate": [0.5, 0.5]}).predict([("m1x1", "kind1")])
 
 
 def test_a_collection_like_the_training_pairs_is_left_to_the_other_components(trained):

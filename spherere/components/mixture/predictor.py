@@ -91,14 +91,17 @@ class MixturePredictor:
         is_own = np.concatenate([np.ones(len(self._trained)), self._families == FOUND])
         return np.exp(log_softmax(ratios + np.log(self._usual))) @ is_own + 1e-6
 
-    def probabilities(self, ratios: Array, estimate: Estimate) -> Array:
+    def _shares(self, estimate: Estimate) -> Array:
         if len(estimate) != len(self._usual) or min(estimate) < 0 or not sum(estimate):
             raise InputError(f"mixture.estimate: is not this model's, which has {len(self._usual)} shares.")
-        kinds = np.exp(log_softmax(ratios + np.log(np.maximum(estimate, _NEVER))))
+        return np.array(estimate)
+
+    def probabilities(self, ratios: Array, estimate: Estimate) -> Array:
+        kinds = np.exp(log_softmax(ratios + np.log(np.maximum(self._shares(estimate), _NEVER))))
         return (kinds @ self._labels).astype(np.float32)
 
     def unrelated_share(self, estimate: Estimate) -> float:
-        return float(np.clip(np.array(estimate) @ self._is_unrelated / sum(estimate), 1e-4, 1 - 1e-4))
+        return float(np.clip(self._shares(estimate) @ self._is_unrelated / sum(estimate), 1e-4, 1 - 1e-4))
 
     def joined(self, samples: Sequence[Sample]) -> Sample:
         none = Sample(
