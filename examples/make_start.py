@@ -74,7 +74,8 @@ def rehearsals(vocabulary: Vocabulary, sources: list[Source], config: Config) ->
     for number, (known, new) in enumerate([(1, 1), (0, 0), (1, 1), (0, 0), (0.5, 0.5), (1, 0), (0, 1)] * 3):
         scene = whole.rehearsal(number, config.seed)
         defined = whole.defined & (rng.random(catalogue.size) < np.where(scene.known, known, new))
-        found.append(rehearse(replace(scene, defined=defined), config.discovery.candidates, 0, matching=True))
+        scene = replace(scene, defined=defined)
+        found.append(rehearse(scene, config.discovery.candidates, 0, matching=scene))
     return found
 
 

@@ -26,6 +26,12 @@ def test_a_list_without_synonyms_gets_next_to_none():
     assert (label_confidences(scored(3000, 0.3, 0), scored(1000, 0, 1))[1] > 0.5).sum() <= 2
 
 
+def test_a_short_list_is_not_taken_to_be_as_full_of_synonyms_as_rehearsal():
+    rehearsed = scored(3000, 0.5, 0)
+    taken = [(label_confidences(rehearsed, scored(5, 0, seed))[1] > 0.5).sum() for seed in range(1, 41)]
+    assert sum(taken) <= 6  # of 200 new concepts
+
+
 def test_no_chain_of_synonyms_joins_two_concepts():
     bus, omnibus, coach, stroller, pram = range(5)
     pairs = {(bus, omnibus): 0.95, (stroller, pram): 0.9, (bus, coach): 0.8, (coach, stroller): 0.7}

@@ -1,5 +1,7 @@
 """From the ranker's scores to the chance of being right, for the kind of list that was given."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy.optimize
 from scipy.special import expit
@@ -10,7 +12,15 @@ from spherere.vocabulary.discovery.lists import Scored
 
 _TRUST = 4.0  # in the ranker's own logit, where rehearsal has little to say
 _TELLING = -2.0
-_USUAL_TERMS = 8  # a list of fewer terms is taken to be mostly like the rehearsed ones
+# A short list is taken to be mostly like the rehearsed ones, but for synonyms, of which those are full.
+_USUAL_TERMS, _USUAL_LABELS = 8, 0.1
+
+
+class _Share(NamedTuple):
+    """Of a list's terms that have an answer to a question."""
+
+    expected: float | None  # see `_shift`
+    most: float  # by which a list may raise the answers' log odds
 
 
 def _inputs(scored: Scored, as_other: Array) -> Array:
@@ -39,15 +49,16 @@ def _best(lists: Array, logits: Array) -> Array:
     return logits[rank_in_group(lists, -logits) == 0]
 
 
-def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int) -> float:
+def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int, expected: float | None) -> float:
     """How much likelier this list's terms are to have an answer than the rehearsed ones, in log odds.
 
     It is the fixed point of Saerens, Latinne and Decaestecker (2002), on each term's best logit.
+    `expected` is the share of a list too short to tell; unset, that of rehearsal.
     """
     usual = (expit(rehearsed).sum() + 0.5) / (rehearsed_terms + 1)
 
     def excess(shift: float) -> float:
-        share = (expit(real + shift).sum() + 0.5 * usual * _USUAL_TERMS) / (terms + 0.5 * _USUAL_TERMS)
+        share = (expit(real + shift).sum() + (expected or usual) * _USUAL_TERMS) / (terms + _USUAL_TERMS)
         return float(np.log(share / (1 - share) * (1 - usual) / usual) - shift)
 
     return float(scipy.optimize.brentq(excess, -30, 30))
@@ -55,9 +66,8 @@ def _shift(rehearsed: Array, real: Array, rehearsed_terms: int, terms: int) -> f
 
 def label_confidences(rehearsed: Scored, real: Scored) -> tuple[Array, Array]:
     """A list may hold no synonyms at all, or little else."""
-    return _confidences(
-        rehearsed, real, {(0, False): np.inf, (0, True): np.inf}, np.zeros(len(rehearsed.terms)), 0
-    )
+    by_kind = dict.fromkeys([(0, False), (0, True)], _Share(_USUAL_LABELS, np.inf))
+    return _confidences(rehearsed, real, by_kind, np.zeros(len(rehearsed.terms)), 0)
 
 
 def newness(rehearsed: Scored, real: Scored, defined: Array) -> Array:
@@ -73,7 +83,7 @@ def newness(rehearsed: Scored, real: Scored, defined: Array) -> Array:
         for kind in np.unique(defined[now.terms]):
             own = defined[now.terms] == kind
             logits = inputs[own] @ weights
-            shift = _shift(past_inputs @ weights, logits, len(past.terms), len(logits))
+            shift = _shift(past_inputs @ weights, logits, len(past.terms), len(logits), _USUAL_LABELS)
             chances[now.terms[own]] = expit(-logits - shift)
     return chances
 
@@ -93,7 +103,7 @@ def place_confidences(rehearsed: Scored, real: Scored, entries: int, others: Arr
     A list of leaves lowers the odds of links between inner concepts. None raises them, since synonyms that
     were not grouped look like such links too.
     """
-    by_kind: dict[tuple[int, bool], float] = {(PARENT, True): 0, (CHILD, False): 0}
+    by_kind = dict.fromkeys([(PARENT, True), (CHILD, False)], _Share(None, 0))
     (own, preferred), (_, other) = (
         _confidences(rehearsed, real, by_kind, rehearsed.terms >= entries, is_other) for is_other in (0, 1)
     )
@@ -101,22 +111,19 @@ def place_confidences(rehearsed: Scored, real: Scored, entries: int, others: Arr
 
 
 def _confidences(
-    rehearsed: Scored, real: Scored, by_kind: dict[tuple[int, bool], float], as_other: Array, is_other: int
+    rehearsed: Scored, real: Scored, by_kind: dict[tuple[int, bool], _Share], as_other: Array, is_other: int
 ) -> tuple[Array, Array]:
-    """Of both. `by_kind` holds the questions, of known or new candidates, that some lists never answer.
-
-    With each stands the most by which a list may raise their log odds.
-    """
+    """Of both. `by_kind` holds the questions, of known or new candidates, that some lists never answer."""
     own, other = np.zeros(len(rehearsed.terms), np.float32), np.zeros(len(real.terms), np.float32)
-    sizes = [len(np.unique(scored.lists)) for scored in (rehearsed, real)]
+    past_terms, terms = (len(np.unique(scored.lists)) for scored in (rehearsed, real))
     past_inputs, inputs = _inputs(rehearsed, as_other), _inputs(real, np.full(len(real.terms), is_other))
     for question in np.unique(real.questions).tolist():
         for is_new in (False, True):
             past, now = ((each.questions == question) & (each.is_new == is_new) for each in (rehearsed, real))
             weights = _fitted(past_inputs[past], rehearsed.right[past])
             past_logits, logits = past_inputs[past] @ weights, inputs[now] @ weights
-            if (question, is_new) in by_kind and past.any():
+            if (share := by_kind.get((question, is_new))) and past.any():
                 best = _best(rehearsed.lists[past], past_logits), _best(real.lists[now], logits)
-                logits += min(_shift(*best, *sizes), by_kind[question, is_new])
+                logits += min(_shift(*best, past_terms, terms, share.expected), share.most)
             own[past], other[now] = expit(past_logits), expit(logits)
     return own, other

@@ -21,14 +21,14 @@ BORROWED = -1  # the term of a list that was not rehearsed on this vocabulary
 _FEW_SYNONYMS = 30
 
 
-def rehearse(scene: Scene, candidates: int, seed: int, *, matching: bool) -> dict[Kind, Lists]:
-    """`scene` is one with part of the vocabulary hidden."""
+def rehearse(scene: Scene, candidates: int, seed: int, *, matching: Scene | None) -> dict[Kind, Lists]:
+    """`scene` is one with part of the vocabulary hidden, and `matching` is that as the matcher sees it."""
     lists: dict[Kind, Lists] = {}
     if len(terms := sampled(scene.listed, seed)):
         placer = Placer(scene)
         lists["placing"] = Lists.joined([placer.lists(batch, candidates)[0] for batch in in_batches(terms)])
     if matching and len(labels := sampled(scene.listed_labels, seed)):
-        matcher = Matcher(scene)
+        matcher = Matcher(matching)
         lists["matching"] = Lists.joined([matcher.lists(batch) for batch in in_batches(labels)])
     return lists
 

@@ -14,6 +14,7 @@ from spherere.vocabulary.discovery.tables import Sparse, scaled, sparse, stronge
 _PARTS = 10  # a tenth of the concepts is hidden at a time
 _ENOUGH_HIDDEN, _MOST_HIDDEN, _MOST_PASSES = 1000, 5000, 3
 _HIDDEN_LABELS, _RENAMED, _BRANCH = 0.15, 0.4, 5
+_LEAST_IN_VIEW = 0.1
 _MOST_PARENTS, _MOST_HIDDEN_LEVELS = 16, 8
 
 
@@ -91,6 +92,15 @@ class Scene:
             known_labels=self.known_labels & ~of_hidden & ~taken,
             listed_labels=(taken | (of_hidden & (with_all | ~is_other))) & readable,
         )
+
+    def as_short_as(self, real: Scene, number: int, seed: int) -> Scene:
+        """With about as few listed labels in view as the real list has.
+
+        In a long list, a term's siblings stand beside its parent and show that it is no synonym of that.
+        """
+        share = max(real.listed_labels.sum() / max(self.listed_labels.sum(), 1), _LEAST_IN_VIEW)
+        in_view = keyed_rng(seed, "labels in view", number).random(len(self.listed_labels)) < share
+        return replace(self, listed_labels=self.listed_labels & in_view)
 
     def _with_children(self, hidden: Array, rng: np.random.Generator) -> Array:
         """A list may hold whole branches, in which siblings are not each other's parents."""

@@ -133,7 +133,10 @@ def describe_entries(
 def rehearse(
     task: Task, number: int, described: Described, candidates: int, seed: int, matching: bool
 ) -> dict[rehearsal.Kind, Stored[Lists]]:
-    lists = rehearsal.rehearse(described.scene().rehearsal(number, seed), candidates, seed, matching=matching)
+    real = described.scene()
+    scene = real.rehearsal(number, seed)
+    in_view = scene.as_short_as(real, number, seed) if matching else None
+    lists = rehearsal.rehearse(scene, candidates, seed, matching=in_view)
     return {kind: task.save(own, kind) for kind, own in lists.items()}
 
 
