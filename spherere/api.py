@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 import pyarrow as pa
 
 from spherere import pipeline, starter
+from spherere.errors import InputError
 from spherere.model import Model
 from spherere.settings import load_config
 from spherere.storage.claim import claimed
@@ -83,7 +84,10 @@ def discover(
     `terms` is a file, a list of terms, a mapping from each to its definition, or a pandas or Arrow table;
     `definitions` is any of these but a list.
     """
-    config, folder = load_config(preset, settings=settings), OutputFolder(Location.of(output))
+    if vocabulary is None and preset != "default":
+        raise InputError("preset: the starter model has its own settings. A preset needs a vocabulary.")
+    base = starter.SETTINGS if vocabulary is None else None
+    config, folder = load_config(preset, settings=settings, base=base), OutputFolder(Location.of(output))
     with ExitStack() as stack:
         copies = cache(lambda: stack.enter_context(_folder_for_copies(folder)))
 

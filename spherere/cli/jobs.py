@@ -58,7 +58,7 @@ def predict(options: argparse.Namespace) -> None:
 def _model(options: argparse.Namespace) -> AbstractContextManager[ModelFiles]:
     if options.model:
         return nullcontext(open_model(Location.of(options.model)))
-    config = config_from(options)
+    config = config_from(options, starter.SETTINGS)
     starter.check_settings(config)
     pipeline.check_pairs(options.pairs, options.output, config)
     return starter.starter_model(config.job, options.master, Location.of(options.output))

@@ -72,9 +72,10 @@ def _describe(summary: dict[str, Any], split: bool) -> str:
 
 def _discovered(options: argparse.Namespace) -> dict[str, Any]:
     model = open_model(Location.of(options.model)) if options.model else None
-    if model and options.preset:
+    base = model.config if model else None if options.vocabulary else starter.SETTINGS
+    if base and options.preset:
         raise InputError("--preset: a model has its own settings. Give its pairs with --vocabulary instead.")
-    config = config_from(options, model.config if model else None)
+    config = config_from(options, base)
     given = {"definitions": options.definitions, "reviews": options.review, "master": options.master}
     if model or options.vocabulary:
         return pipeline.discover(model or options.vocabulary, options.terms, options.output, config, **given)

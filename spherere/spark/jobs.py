@@ -23,7 +23,7 @@ from spherere.storage.settings import Input
 from spherere.storage.shards import Shards
 from spherere.terms.blocks import BlockFile, read_blocks
 from spherere.terms.collection import Collection, collect
-from spherere.terms.labelled import copy_labelled, read_labelled
+from spherere.terms.labelled import LabelledFile, copy_labelled, read_labelled
 from spherere.terms.lexicon import Lexicon
 from spherere.terms.new_terms import describe_collection
 from spherere.terms.sources import Source
@@ -86,13 +86,14 @@ def estimate_for(runner: Runner, config: Config, model: ModelFiles, collection: 
     return estimated(runner, model, collection)[0] if given is None else given
 
 
-def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Groundwork, Collection, Coverage]:
-    sources = [shipped(runner, source) for source in inputs.sources]
+def _labelled(
+    runner: Runner, config: Config, train: Sequence[PairFile], validation: Sequence[PairFile]
+) -> LabelledFile:
     held_out = config.held_out if config.decision.calibrate else 0
-    file = runner.one(
+    return runner.one(
         read_labelled,
-        inputs.train,
-        inputs.validation,
+        train,
+        validation,
         config.input,
         config.unrelated,
         config.relations,
@@ -100,6 +101,19 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
         config.seed,
         config.mixture.learn,
     )
+
+
+def fit(runner: Runner, config: Config, train: Sequence[PairFile], sources: Sequence[Source]) -> ModelFiles:
+    """A model without a pair encoder, and nothing else. Its parts lie in the work folder."""
+    sources = [shipped(runner, source) for source in sources]
+    ground = lay_groundwork(runner, config, _labelled(runner, config, train, []), sources)
+    none = collect(runner, [], ground.training.lexicon, ground.training.table, [])
+    return fit_model(runner, config, ground, none, None).model
+
+
+def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Groundwork, Collection, Coverage]:
+    sources = [shipped(runner, source) for source in inputs.sources]
+    file = _labelled(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
     blocks = read_blocks(
         runner, inputs.pairs, inputs.reading or config.input, _block_pairs(config, len(file.labels.relations))

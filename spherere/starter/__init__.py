@@ -20,13 +20,17 @@ from spherere.stages.settings import Job
 from spherere.storage.cache import cache_folder
 from spherere.storage.location import Location, digest
 from spherere.storage.output import OutputFolder
-from spherere.storage.pairs import PairFile
+from spherere.storage.pairs import PairFile, list_files
 from spherere.storage.pairs.term_lists import check_term_list
+from spherere.terms import TermSettings
 lazy from spherere import pipeline
-lazy from spherere.spark.session import running_spark
+lazy from spherere.spark import jobs
 
 PAIRS = Path(__file__).with_name("pairs.tsv")
-SETTINGS = Config()
+# English needs no multilingual encoder, which would take a quarter of the time.
+SETTINGS = Config(
+    terms=TermSettings(vectors=("sentence-transformers/all-mpnet-base-v2", "intfloat/e5-small-v2"))
+)
 
 log = logging.getLogger(__name__)
 
@@ -58,13 +62,11 @@ def starter_model(
         return
     log.info("Training the starter model, which takes a minute or two, once")
     scratch = (OutputFolder(output).work if output else folder.parent) / f"starter-{uuid.uuid4().hex}"
-    with running_spark(config, master, "spherere.spark.jobs"):
+    sources, _ = pipeline.find_sources(config)
+    with pipeline.spark_runner(OutputFolder(scratch), config, master) as runner:
         try:
-            pairs.copy_to(scratch / "pairs.tsv")
-            (scratch / "pair.tsv").write_bytes(b"dog\tanimal\n")  # a run classifies something
-            train, scored, run = ((scratch / name).url for name in ("pairs.tsv", "pair.tsv", "run"))
-            pipeline.run(train, scored, run, config, master=master)
-            save_model(open_model(scratch / "run"), folder)
+            pairs.copy_to(train := scratch / "pairs.tsv")
+            save_model(jobs.fit(runner, config, list_files([train.url]), sources), folder)
         finally:
             scratch.delete()
         yield open_model(folder)
@@ -79,7 +81,7 @@ def draft(
     reviews: pipeline.Paths | None = None,
     master: str | None = None,
 ) -> dict[str, Any]:
-    """Arrange a flat list into a draft hierarchy."""
+    """Arrange a flat list into a draft hierarchy. `config` starts from SETTINGS."""
     if reviews or config.discovery.reranker:
         raise InputError(
             f"{'A review' if reviews else 'A reranker'} needs --vocabulary. "

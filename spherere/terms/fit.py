@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from spherere.terms.lexicon import Described, Lexicon
 from spherere.terms.sources import Source, vectors_by_source
 from spherere.terms.sources.coverage import Coverage, checked_coverage, coverage_of
 
+_PARTS = 4  # of a shard, embedded by a task each, so that a small set too keeps all cores busy
+_PART_TERMS = TERMS_PER_SHARD // _PARTS
 _SPACE_SHARDS = 16  # terms are in order of their hash, so the first shards are a uniform sample
 
 
@@ -53,12 +56,12 @@ class RawVectors(Artifact):
 def fit_terms(
     runner: Runner, file: LabelledFile, sources: Sequence[Source], settings: TermSettings
 ) -> tuple[TrainingSet, Coverage]:
-    embedded = runner.map(embed_terms, range(0, file.terms, TERMS_PER_SHARD), file.pairs, sources)
+    embedded = runner.map(embed_terms, range(0, file.terms, _PART_TERMS), file.pairs, sources)
     raw = [vectors for vectors, _ in embedded]
     coverage = checked_coverage([each for _, each in embedded], sources, "labelled", settings.min_coverage)
-    space, dimension = runner.one(reduce_space, raw[:_SPACE_SHARDS], settings.dimension)
+    space, dimension = runner.one(reduce_space, raw[: _SPACE_SHARDS * _PARTS], settings.dimension)
     lexicon = Lexicon(space, runner.one(index_graph, file, raw, space))
-    described = runner.map(describe_terms, raw, lexicon)
+    described = runner.map(describe_terms, list(batched(raw, _PARTS, strict=False)), lexicon)
     table = Shards(tuple(shard.file for shard in described), shard_sizes(file.terms, TERMS_PER_SHARD))
     return TrainingSet(file, lexicon, table, dimension), coverage
 
@@ -67,7 +70,7 @@ def fit_terms(
 def embed_terms(
     task: Task, start: int, pairs: Stored[Labelled], sources: Sequence[Source]
 ) -> tuple[Stored[RawVectors], Coverage]:
-    labelled, shard = pairs.load(), slice(start, start + TERMS_PER_SHARD)
+    labelled, shard = pairs.load(), slice(start, start + _PART_TERMS)
     texts = labelled.texts[shard]
     vectors = vectors_by_source(sources, texts, task.cache, task.device)
     raw = RawVectors(labelled.keys[shard], {str(number): each for number, each in enumerate(vectors)})
@@ -98,6 +101,6 @@ def index_graph(
 
 
 @stage("Finding the labelled terms' neighbours")
-def describe_terms(task: Task, shard: Stored[RawVectors], lexicon: Lexicon) -> Stored[Described]:
-    raw = shard.load()
+def describe_terms(task: Task, parts: Sequence[Stored[RawVectors]], lexicon: Lexicon) -> Stored[Described]:
+    raw = RawVectors.joined([part.load() for part in parts])
     return task.save(lexicon.describe(raw.keys, raw.sources))
