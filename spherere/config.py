@@ -16,7 +16,7 @@ from spherere.stages.settings import Job
 from spherere.storage.settings import Input
 from spherere.terms import TermSettings
 
-PRESETS = ("default", "paper", "accurate")
+PRESETS = ("default", "fast", "paper", "accurate")
 
 
 class Relation(Section):

@@ -3,14 +3,15 @@ import json
 import pytest
 import yaml
 
+from spherere.benchmark.tables import DEPARTURES
 from spherere.config import Config
 from spherere.errors import InputError
 from spherere.settings import dump_config, load_config, parse_assignments
 from tests.world import ROOT
 
 
-def test_the_paper_preset_has_the_defaults_of_section_4_1():
-    paper = load_config("paper")
+def test_the_literal_reading_has_the_defaults_of_section_4_1():
+    paper = load_config(file=str(ROOT / "conf/paper-literal.yaml"))
     assert (
         paper.projection.ridge,
         paper.terms.dimension,
@@ -23,6 +24,11 @@ def test_the_paper_preset_has_the_defaults_of_section_4_1():
         2,
         500,
     )
+
+
+def test_the_ladder_starts_from_the_literal_reading():
+    undone = {key: value for own in DEPARTURES.values() for key, value in own.items()}
+    assert load_config("paper", settings=undone) == load_config(file=str(ROOT / "conf/paper-literal.yaml"))
 
 
 def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import getitem
+from operator import getitem, or_
 from typing import Any
 
 from spherere.benchmark.experiments import Experiment, Metrics
@@ -17,6 +17,13 @@ COGALEX = "CogALexV"
 Table = tuple[str, list[list[str]]]
 
 _NO_EVIDENCE = {"features.evidence": False, "features.votes": False}
+# Each of `paper`'s departures from the text, with the settings that undo it.
+DEPARTURES: dict[str, dict[str, Any]] = {
+    "stratified sampling": {"walks.sampler": "minibatch"},
+    "more walks, at a higher rate": {"walks.count": 500, "skipgram.rate": 0.025},
+    "training pairs placed as new ones": {"prior.folds": 1, "placement.keep_joint": True},
+    "shorter vectors in the classifier": {"classifier.vector_scale": 1},
+}
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,20 @@ class Tables:
             f"{self.name}, with vectors": {},
         }
         yield self._f1_table("Ablation of the SphereRE vectors", ours, published.ABLATION)
+
+    def ladder(self) -> Iterator[Table]:
+        """From the paper read literally to the preset, one departure after another."""
+        undone = list(DEPARTURES.values())
+        rungs = {
+            title: {"changes": reduce(or_, undone[at:], {})}
+            for at, title in enumerate(["read literally", *(f"+ {name}" for name in DEPARTURES)])
+        }
+        yield self._f1_table("The ladder, weighted F1", rungs, {"SphereRE": published.F1["SphereRE"]})
+        rows = [
+            [title, *(self.cell(set_, ("retrieval", "ap@10"), **kind) for set_ in self.sets)]
+            for title, kind in rungs.items()
+        ]
+        yield "The ladder, AP@10", [["", *self.sets], *rows]
 
     def baselines(self) -> Iterator[Table]:
         yield self._f1_table(

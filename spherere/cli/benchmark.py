@@ -23,6 +23,9 @@ def benchmark(options: argparse.Namespace) -> None:
         raise InputError(
             "Give --data for the tables of pairs, --vocabularies for that of placing terms, or both."
         )
+    is_paper = options.preset == "paper"
+    if "ladder" in (options.tables or ()) and not is_paper:
+        raise InputError("--tables ladder: needs --preset paper.")
     check_collective(config)
     sweeps = [
         (key, values.split(",")) for key, _, values in (sweep.partition("=") for sweep in options.sweep)
@@ -41,7 +44,7 @@ def benchmark(options: argparse.Namespace) -> None:
             return
         laboratory = Laboratory(Location.of(options.data), output, on_test, runner)
         tables = Tables(laboratory.result, config, name, options.sets, options.seeds)
-        for kind in options.tables or (() if sweeps else BENCHMARK_TABLES):
+        for kind in options.tables or (() if sweeps else [*BENCHMARK_TABLES, *["ladder"] * is_paper]):
             for table in getattr(tables, kind)():
                 _print(table, options.split)
         for key, values in sweeps:

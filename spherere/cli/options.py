@@ -118,7 +118,7 @@ def _unrelated(options: Any) -> None:
 def _settings(parser: argparse.ArgumentParser, *, preset: bool = False) -> Any:
     options = parser.add_argument_group("settings")
     if preset:
-        options.add_argument("--preset", choices=("default", "paper", "accurate"))
+        options.add_argument("--preset", choices=("default", "fast", "paper", "accurate"))
         _setting(options, "--seed", "seed", "for all randomness", metavar="N")
         _unrelated(options)
     _setting(
@@ -316,7 +316,12 @@ def _benchmark(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    parser.add_argument("--tables", nargs="+", choices=BENCHMARK_TABLES, help="(default: all)")
+    parser.add_argument(
+        "--tables",
+        nargs="+",
+        choices=(*BENCHMARK_TABLES, "ladder"),
+        help="(default: all; the ladder is --preset paper's)",
+    )
     parser.add_argument("--seeds", type=_positive, default=3, metavar="N")
     parser.add_argument(
         "--split", choices=("test", "validation"), default="test", help="choose settings on validation"

@@ -5,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.blocks import own_block_share
+from spherere.benchmark.tables import DEPARTURES
 from spherere.evaluation.retrieval import average_precision
 from spherere.inference.files import open_model
 from spherere.storage.location import Location
@@ -67,9 +68,13 @@ def test_the_order_of_the_training_rows_changes_nothing_and_the_seed_does(traine
     assert answers(tmp_path / "out") != answers(trained)
 
 
-def test_the_paper_preset_learns_too(spark, world, tmp_path):
-    settings = {"prior__folds": 1, "prior__hidden": 0, "classifier__min_steps": 300, "walks__count": 100}
-    assert world.run(tmp_path, preset="paper", **settings)["scores"]["f1"] > 0.6
+def test_the_paper_presets_vectors_learn_where_the_literal_readings_do_not(spark, world, tmp_path):
+    settings = {"prior__hidden": 0, "classifier__min_steps": 300}
+    ours = world.run(tmp_path, preset="paper", walks__count=1000, **settings)
+    undone = {key: value for own in DEPARTURES.values() for key, value in own.items()}
+    literal = world.run(tmp_path, preset="paper", **settings, **undone | {"walks.count": 100})
+    assert min(ours["scores"]["f1"], literal["scores"]["f1"]) > 0.6
+    assert ours["retrieval"]["ap@10"] > literal["retrieval"]["ap@10"] + 0.15
 
 
 def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
