@@ -12,8 +12,8 @@ prior:
   min_steps: 200
   max_steps: 8000
   rate: 0.01
-walks: {sampler: stratified, count: 10000, length: 100, minibatch: 20, gamma: 2, sample: 100000}
-skipgram: {dimension: 300, window: 3, taper: false, epochs: 5, rate: 0.1}
+walks: {sampler: stratified, count: 15000, length: 100, minibatch: 20, gamma: 2, sample: 100000}
+skipgram: {dimension: 300, window: 3, taper: false, epochs: 5, rate: 0.07}
 placement: {way: walks, keep_joint: false, epochs: 5}
 classifier:
   hidden: 300
