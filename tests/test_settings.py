@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from spherere.benchmark.tables import DEPARTURES
+from spherere.benchmark.tables import Tables
 from spherere.config import Config
 from spherere.errors import InputError
 from spherere.settings import dump_config, load_config, parse_assignments
@@ -26,9 +26,16 @@ def test_the_literal_reading_has_the_defaults_of_section_4_1():
     )
 
 
-def test_the_ladder_starts_from_the_literal_reading():
-    undone = {key: value for own in DEPARTURES.values() for key, value in own.items()}
-    assert load_config("paper", settings=undone) == load_config(file=str(ROOT / "conf/paper-literal.yaml"))
+def test_the_ladder_leads_from_the_literal_reading_to_the_preset():
+    paper, tried = load_config("paper"), []
+
+    def result(experiment):
+        tried.append(experiment.config)
+        return {"scores": {"f1": 0}, "retrieval": {"ap@10": experiment.config.walks.count}}
+
+    _, (_, rows) = Tables(result, paper, "paper", ["BLESS"], seeds=1).ladder()
+    assert (tried[0], tried[-1]) == (load_config(file=str(ROOT / "conf/paper-literal.yaml")), paper)
+    assert [float(row[1]) for row in rows[1:]] == [500, 500, 15000, 15000, 15000]
 
 
 def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
@@ -45,11 +52,11 @@ def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
         None,
         20,
     )
-    assert (config.unrelated, config.terms.vectors, config.features.votes, config.prior.folds) == (
+    assert (config.unrelated, config.terms.vectors, config.features.votes, config.prior.epochs) == (
         ("no",),
         ("a", "b"),
         True,
-        1,
+        20,
     )
 
 

@@ -125,7 +125,7 @@ class Tables:
     def ladder(self) -> Iterator[Table]:
         """From the paper read literally to the preset, one departure after another."""
         undone = list(DEPARTURES.values())
-        rungs = {
+        rungs: dict[str, dict[str, Any]] = {
             title: {"changes": reduce(or_, undone[at:], {})}
             for at, title in enumerate(["read literally", *(f"+ {name}" for name in DEPARTURES)])
         }
