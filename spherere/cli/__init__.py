@@ -9,6 +9,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from spherere.cli.options import build_parser
@@ -34,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         nonlocal interrupted
         interrupted = True
         logging.disable()  # py4j would log a traceback
+        warnings.simplefilter("ignore")  # Spark would warn that the interrupt had ended Java first
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one does not wait for the clean-up
         raise KeyboardInterrupt
 
