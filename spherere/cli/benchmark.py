@@ -23,8 +23,8 @@ def benchmark(options: argparse.Namespace) -> None:
         raise InputError(
             "Give --data for the tables of pairs, --vocabularies for that of placing terms, or both."
         )
-    is_paper = options.preset == "paper"
-    if "ladder" in (options.tables or ()) and not is_paper:
+    kinds = (*BENCHMARK_TABLES, "ladder") if options.preset == "paper" else BENCHMARK_TABLES
+    if any(kind not in kinds for kind in options.tables or ()):
         raise InputError("--tables ladder: needs --preset paper.")
     check_collective(config)
     sweeps = [
@@ -44,7 +44,7 @@ def benchmark(options: argparse.Namespace) -> None:
             return
         laboratory = Laboratory(Location.of(options.data), output, on_test, runner)
         tables = Tables(laboratory.result, config, name, options.sets, options.seeds)
-        for kind in options.tables or (() if sweeps else [*BENCHMARK_TABLES, *["ladder"] * is_paper]):
+        for kind in options.tables or (() if sweeps else kinds):
             for table in getattr(tables, kind)():
                 _print(table, options.split)
         for key, values in sweeps:

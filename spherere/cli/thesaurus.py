@@ -72,14 +72,17 @@ def _describe(summary: dict[str, Any], split: bool) -> str:
 
 def _discovered(options: argparse.Namespace) -> dict[str, Any]:
     model = open_model(Location.of(options.model)) if options.model else None
-    base = model.config if model else None if options.vocabulary else starter.SETTINGS
+    is_draft = not (model or options.vocabulary)
+    base = starter.SETTINGS if is_draft else None
+    if model:
+        base = model.config
     if base and options.preset:
         raise InputError("--preset: a model has its own settings. Give its pairs with --vocabulary instead.")
     config = config_from(options, base)
     given = {"definitions": options.definitions, "reviews": options.review, "master": options.master}
-    if model or options.vocabulary:
-        return pipeline.discover(model or options.vocabulary, options.terms, options.output, config, **given)
-    return starter.draft(options.terms, options.output, config, **given)
+    if is_draft:
+        return starter.draft(options.terms, options.output, config, **given)
+    return pipeline.discover(model or options.vocabulary, options.terms, options.output, config, **given)
 
 
 def discover(options: argparse.Namespace) -> None:

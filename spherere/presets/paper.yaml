@@ -1,4 +1,4 @@
-# SphereRE (Wang, He and Zhou, ACL 2019), with the fewest departures that let its vectors learn.
+# SphereRE (Wang, He and Zhou, ACL 2019), with four departures, so that its vectors learn.
 # docs/method.md lists those, and conf/paper-literal.yaml undoes them.
 terms:
   vectors: sentence-transformers/all-mpnet-base-v2
