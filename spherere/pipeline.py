@@ -21,7 +21,7 @@ from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
 from spherere.storage.predictions import export_tsv
 from spherere.storage.reviews import settled
 from spherere.storage.targets import checked_target
-from spherere.terms.sources import Source, resolve_source
+from spherere.terms.sources import Source, probe_sources, resolve_source
 from spherere.terms.sources.encoder_source import EncoderSource
 lazy from spherere.spark import jobs
 lazy from spherere.spark.cluster import cluster_of
@@ -59,13 +59,24 @@ def _sources_and(config: Config, encoder: str | None) -> tuple[list[Source], Sou
 
 
 def find_sources(config: Config) -> tuple[list[Source], Source | None]:
-    """The term vectors' sources, and the pair encoder's."""
-    return _sources_and(config, config.encoder.model)
+    """The sources of the term vectors and then of the probes, and the pair encoder's."""
+    sources, encoder = _sources_and(config, config.encoder.model)
+    if config.features.probes:
+        sources += probe_sources(config.terms, cache_folder(config.job.cache))
+    return sources, encoder
 
 
 def discovery_sources(config: Config) -> tuple[list[Source], Source | None]:
     """The term vectors' sources, and the reranker's."""
     return _sources_and(config, config.discovery.reranker)
+
+
+def _with_whole_names(config: Config, sources: Sequence[Source]) -> Config:
+    """So that a saved model finds its sources from any working folder."""
+    names: dict[str, Any] = {"vectors": tuple(source.name for source in sources if not source.IS_PROBED)}
+    if config.terms.masked_model and config.features.probes:
+        names["masked_model"] = sources[-1].name
+    return config.model_copy(update={"terms": config.terms.model_copy(update=names)})
 
 
 def _check_heads(
@@ -92,7 +103,8 @@ def check_pairs(pairs: Paths, output: str | os.PathLike[str], config: Config) ->
 
 def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
     """All that a job reads."""
-    models = [*config.terms.vectors, *filter(None, [config.encoder.model, config.discovery.reranker])]
+    others = [config.terms.masked_model, config.encoder.model, config.discovery.reranker]
+    models = [*config.terms.vectors, *filter(None, others)]
     return [*(file.location for file in files), *map(Location.of, models)]
 
 
@@ -126,11 +138,7 @@ def run(
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     check_collective(config)
     sources, encoder = find_sources(config)
-    config = config.model_copy(
-        update={
-            "terms": config.terms.model_copy(update={"vectors": tuple(source.name for source in sources)})
-        }
-    )
+    config = _with_whole_names(config, sources)
     with folder.in_use([*SUMMARY_FILES, f"model/{MODEL_MANIFEST}"], "run", inputs):
         with spark_runner(folder, config, master) as runner:
             metrics = jobs.run(

@@ -10,8 +10,11 @@ from pyspark import TaskContext
 from spherere import InputError, Model
 from spherere.spark.cluster import assigned_gpus
 from spherere.stages.device import choose_device
+from spherere.terms import TermSettings
+from spherere.terms.sources.probe_source import ProbeSource
 from spherere.training.collective import suits_nccl
 from tests.jobs.processes import user_environment
+from tests.masked_model import PROMPT, save_masked_model
 from tests.simulated_cuda import simulated_cuda
 from tests.tiny_encoder import save_tiny_encoder
 from tests.world import ROOT, metrics, predictions, spherere
@@ -76,6 +79,15 @@ def test_a_task_takes_the_gpu_that_spark_assigns(monkeypatch, visible, address, 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     with simulated_cuda(gpus=2):
         assert choose_device("auto", list(assigned_gpus()), False, 0) == device
+
+
+def test_probes_are_the_same_on_a_gpu(tmp_path):
+    folder = save_masked_model(tmp_path / "masked", {"dog": "animal", "oak": "tree"}, steps=1)
+    source = ProbeSource.asked(str(folder), TermSettings(prompt=PROMPT), tmp_path)
+    on_cpu = source.answers(["dog", "oak tree"], tmp_path / "cpu", "cpu")
+    with simulated_cuda():
+        on_gpu = source.answers(["dog", "oak tree"], tmp_path / "gpu", "cuda:0")
+    np.testing.assert_allclose(on_gpu.vectors, on_cpu.vectors, atol=0.01)
 
 
 def test_an_address_that_is_no_gpu_here_is_refused():

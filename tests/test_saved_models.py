@@ -40,6 +40,19 @@ def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, t
     np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=tolerance)
 
 
+def test_a_model_with_probes_still_gives_its_answers(tmp_path):
+    folder, rows = FIXTURES / "format-4", read_rows(FIXTURES / "format-4/answers.tsv")
+    places = {
+        "terms.vectors": folder / "words.vec",
+        "terms.masked_model": folder / "masked",
+        "job.cache": tmp_path,
+    }
+    model = spherere.Model.load(folder / "model", settings={key: str(at) for key, at in places.items()})
+    columns = [model.relations.index(row[2]) for row in rows]
+    probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]
+    np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=5e-3)
+
+
 @pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])
 def test_it_refuses_a_tuned_copy(name, tmp_path):
     copy = change_weights(shutil.copytree(FIXTURES / "encoder", tmp_path / "copy"), tuned)

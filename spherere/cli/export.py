@@ -44,7 +44,7 @@ def _target(options: argparse.Namespace, config: Config | None = None) -> Locati
     given = vars(options)
     urls = [url for option in ("pairs", "vocabulary", "review") for url in given.get(option) or ()]
     inputs = [file.location for file in list_files(urls)]
-    named = [given.get("config"), *(config.terms.vectors if config else ())]
+    named = [given.get("config"), *((*config.terms.vectors, config.terms.masked_model) if config else ())]
     return checked_target("--output", options.output, [*inputs, *map(Location.of, filter(None, named))])
 
 

@@ -34,7 +34,7 @@ def _random(problem: Problem) -> Array:
 
 def _supervised(combine: Callable[[Array, Array], Array], kind: str, problem: Problem) -> Array:
     classifier = {
-        "linear": LogisticRegression(C=0.1, max_iter=300),
+        "linear": LogisticRegression(alpha=10, max_iter=300),
         "hidden": MLPClassifier((300,), early_stopping=True, n_iter_no_change=5, random_state=problem.seed),
         "svm": LinearSVC(C=0.01, dual=False),
     }[kind]

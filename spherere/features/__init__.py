@@ -12,6 +12,8 @@ class Features(Section):
     """Each term's labelled pairs, the reverse pair's label and two-step paths."""
     votes: bool = True
     """Votes of the labelled terms and pairs nearby."""
+    probes: bool = True
+    """How well each term fills the masks of `terms.prompt` about the other, if that helps on a sample."""
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from spherere.storage.predictions import side_by_side
 from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find
 from spherere.terms.mirrored import Mirrored
-from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.sources import Source
 from spherere.terms.table import Block, table_rows
 
 
@@ -90,8 +90,8 @@ class LoadedModel:
             new, terms = np.flatnonzero(find(lexicon.known.keys, keys) < 0), self.predictor.known_terms
             if len(new):
                 cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))
-                raw = vectors_by_source(self.sources, unknown, cache, self.predictor.device)
-                terms += Shards((lexicon.describe(keys[new], raw).arrays(),), (len(new),))
+                described = lexicon.look_up(keys[new], unknown, self.sources, cache, self.predictor.device)
+                terms += Shards((described.arrays(),), (len(new),))
             yield Block(
                 terms, table_rows(lexicon.known.keys, keys[new], keys), Texts(texts), keys, subjects, objects
             )

@@ -19,7 +19,7 @@ from spherere.terms.sources.hub import COMMIT
 
 Manifest = dict[str, Any]
 
-FORMAT = 3
+FORMAT = 4
 _SAMPLES = 16
 
 
@@ -69,7 +69,14 @@ def _from_2(manifest: Manifest, folder: Location) -> Manifest:
     return manifest | {"shapes": shapes, "config": config | {"mixture": mixture, "decision": decision}}
 
 
-_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2}
+def _from_3(manifest: Manifest, folder: Location) -> Manifest:
+    """It asked no masked model, so the prompt is never read."""
+    config = manifest["config"]
+    terms = config["terms"] | {"masked_model": None, "prompt": "{term} {mask}"}
+    return manifest | {"config": config | {"terms": terms}}
+
+
+_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2, 3: _from_3}
 
 
 def migrated(manifest: Manifest, folder: Location) -> Manifest:

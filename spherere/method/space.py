@@ -13,6 +13,7 @@ from spherere.method.arrays import Array, unit
 
 SCALE = 127
 SKETCH = 64
+_PROBE_SHARE, _PROBE_WEIGHT = 4, 1.4  # one component in four
 
 
 class Space(NamedTuple):
@@ -29,6 +30,17 @@ def fit_space(sources: Sequence[Array], dimension: int) -> Space:
     joined = _joined(space, sources)
     _, axes = scipy.linalg.eigh(joined.T @ joined, driver="evd")  # NumPy would compute in float64
     return space._replace(basis=np.ascontiguousarray(axes[:, ::-1][:, :dimension], np.float32))
+
+
+def fit_probed_space(sources: Sequence[Array], dimension: int) -> Space:
+    """The last source is a masked model. Its components come last, and mix with no others."""
+    own = max(dimension // _PROBE_SHARE, 1)
+    first, last = fit_space(sources[:-1], dimension - own), fit_space(sources[-1:], own)
+    return Space(
+        np.append(first.bounds, first.bounds[-1] + last.bounds[-1]),
+        np.concatenate([first.centre, last.centre]),
+        scipy.linalg.block_diag(first.basis, _PROBE_WEIGHT * last.basis),
+    )
 
 
 def _joined(space: Space, sources: Sequence[Array]) -> Array:
@@ -50,17 +62,17 @@ class Embedded(NamedTuple):
 def embed(space: Space, sources: Sequence[Array]) -> Embedded:
     joined = _joined(space, sources)
     lengths = np.stack([np.linalg.norm(source.astype(np.float32), axis=1) for source in sources], 1)
-    vectors = _quantised(unit(joined @ space.basis))
+    vectors = quantised(unit(joined @ space.basis))
     log_lengths = np.log(np.where(lengths > 0, lengths, 1))
-    return Embedded(vectors, sketches(vectors), _quantised(joined), log_lengths, lengths.max(axis=1) > 0)
+    return Embedded(vectors, sketches(vectors), quantised(joined), log_lengths, lengths.max(axis=1) > 0)
 
 
 def sketches(vectors: Array) -> Array:
     """The leading components alone, a cache line a term, for comparing with many others."""
-    leading = _quantised(unit(vectors[:, :SKETCH]))
+    leading = quantised(unit(vectors[:, :SKETCH]))
     return np.pad(leading, [(0, 0), (0, SKETCH - leading.shape[1])])
 
 
-def _quantised(vectors: Array) -> Array:
+def quantised(vectors: Array) -> Array:
     rounded: Array = np.rint(vectors * SCALE).astype(np.int8)
     return rounded

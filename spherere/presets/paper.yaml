@@ -4,7 +4,7 @@ terms:
   vectors: sentence-transformers/all-mpnet-base-v2
   dimension: 300
 projection: {ridge: 0.001}
-features: {interactions: false, spelling: false, evidence: false, votes: false}
+features: {interactions: false, spelling: false, evidence: false, votes: false, probes: false}
 prior:
   folds: 4
   hidden: 0

@@ -27,6 +27,7 @@ from spherere.terms.labelled import LabelledFile
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage
 from spherere.terms.sources.finding import held_parts
+from spherere.terms.trial import Verdict, tried_sources
 from spherere.training.session import TrainingRecord
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Groundwork:
     training: TrainingSet
     coverage: Coverage
     prior: FittedPrior
+    probes: Verdict | None
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,11 @@ def lay_groundwork(
             "No label means unrelated, so every pair will be given some relation. "
             "Name one with --unrelated, or add unrelated pairs with `spherere prepare`."
         )
+    sources, verdict = tried_sources(runner, file, sources)
     training, coverage = fit_terms(runner, file, sources, config.terms)
     projections = fit_projections(runner, training, config.projection)
     prior = fit_prior(runner, training, projections, config.features.groups, config.prior, config.seed)
-    return Groundwork(sources, training, coverage, prior)
+    return Groundwork(sources, training, coverage, prior, verdict)
 
 
 def walk_capacity(config: Config, relations: int) -> int:
@@ -150,6 +153,7 @@ def _metrics(
         "labelled": dict(zip(file.labels.relations, file.relation_sizes, strict=True)),
         "dimension": ground.training.dimension,
         "coverage": asdict(ground.coverage),
+        **({"probes": asdict(ground.probes) | {"used": ground.probes.helps}} if ground.probes else {}),
         "sample": {
             "labelled": sphere.sample.labelled,
             "unlabelled": sphere.sample.unlabelled,

@@ -23,7 +23,7 @@ from spherere.storage.settings import Input
 from spherere.storage.shards import Shards
 from spherere.terms.blocks import BlockFile, read_blocks
 from spherere.terms.collection import Collection, collect
-from spherere.terms.labelled import LabelledFile, copy_labelled, read_labelled
+from spherere.terms.labelled import HeldOut, LabelledFile, copy_labelled, read_labelled
 from spherere.terms.lexicon import Lexicon
 from spherere.terms.new_terms import describe_collection
 from spherere.terms.sources import Source
@@ -89,7 +89,7 @@ def estimate_for(runner: Runner, config: Config, model: ModelFiles, collection: 
 def _labelled(
     runner: Runner, config: Config, train: Sequence[PairFile], validation: Sequence[PairFile]
 ) -> LabelledFile:
-    held_out = config.held_out if config.decision.calibrate else 0
+    held_out = HeldOut(config.held_out if config.decision.calibrate else 0, bool(config.encoder.model))
     return runner.one(
         read_labelled,
         train,
@@ -122,7 +122,7 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
         raise no_pairs(inputs.pairs)
     ground = lay_groundwork(runner, config, file, sources)
     return ground, *_collection(
-        runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: sources
+        runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: ground.sources
     )
 
 

@@ -24,7 +24,7 @@ def unprefixed() -> Any:
 
 @dataclass(frozen=True)
 class Artifact:
-    """A field is an array, perhaps None; `Texts`; or a mapping or a named tuple of arrays."""
+    """A field is an array or a named tuple of arrays, perhaps None; a mapping of arrays; or `Texts`."""
 
     PART: ClassVar[str]  # its name in a model, if a model holds it
 
@@ -50,8 +50,9 @@ class Artifact:
                 values[field.name] = Texts.unpacked(arrays, field.name)
             elif get_origin(kind) is Mapping:
                 values[field.name] = inner
-            elif hasattr(kind, "_fields"):
-                values[field.name] = kind(*(inner[name] for name in kind._fields))
+            elif named := [each for each in (kind, *get_args(kind)) if hasattr(each, "_fields")]:
+                if inner or field.default is not None:
+                    values[field.name] = named[0](*(inner[name] for name in named[0]._fields))
             elif field.name in arrays:
                 values[field.name] = arrays[field.name]
         return cls(**values)

@@ -13,6 +13,7 @@ class TermSpace(Artifact):
     PART = "space"
 
     space: Space = unprefixed()
+    probe_centre: Array | None = None
 
 
 @dataclass(frozen=True)

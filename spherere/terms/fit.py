@@ -1,24 +1,25 @@
 """From the labelled pairs to their terms' space, the label graph and the table of known terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import batched
 
 import numpy as np
 
-from spherere.method.arrays import Array
 from spherere.method.graph import build_graph, choose_path_columns
 from spherere.method.neighbours import MAX_REFERENCE_TERMS
-from spherere.method.space import embed, fit_space, sketches
+from spherere.method.probes import fit_centre
+from spherere.method.space import embed, fit_probed_space, fit_space, sketches
 from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
-from spherere.storage.artifact import Artifact, Stored
+from spherere.storage.artifact import Stored
 from spherere.storage.shards import Shards, shard_sizes
 from spherere.terms import TERMS_PER_SHARD, TermSettings
 from spherere.terms.artifacts import TermGraph, TermSpace
 from spherere.terms.labelled import Labelled, LabelledFile
 from spherere.terms.lexicon import Described, Lexicon
-from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.raw import RawVectors
+from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage, checked_coverage, coverage_of
 
 _PARTS = 4  # of a shard, embedded by a task each, so that a small set too keeps all cores busy
@@ -34,6 +35,7 @@ class TrainingSet:
     lexicon: Lexicon
     table: Shards
     dimension: int
+    is_probed: bool
 
     @property
     def classes(self) -> int:
@@ -41,16 +43,6 @@ class TrainingSet:
 
     def load(self) -> Labelled:
         return self.file.pairs.load()
-
-
-@dataclass(frozen=True)
-class RawVectors(Artifact):
-    keys: Array
-    by_source: Mapping[str, Array]  # under each source's number
-
-    @property
-    def sources(self) -> list[Array]:
-        return [self.by_source[name] for name in sorted(self.by_source, key=int)]
 
 
 def fit_terms(
@@ -63,7 +55,8 @@ def fit_terms(
     lexicon = Lexicon(space, runner.one(index_graph, file, raw, space))
     described = runner.map(describe_terms, list(batched(raw, _PARTS, strict=False)), lexicon)
     table = Shards(tuple(shard.file for shard in described), shard_sizes(file.terms, TERMS_PER_SHARD))
-    return TrainingSet(file, lexicon, table, dimension), coverage
+    is_probed = any(source.IS_PROBED for source in sources)
+    return TrainingSet(file, lexicon, table, dimension, is_probed), coverage
 
 
 @stage("Finding the labelled terms' vectors")
@@ -72,9 +65,8 @@ def embed_terms(
 ) -> tuple[Stored[RawVectors], Coverage]:
     labelled, shard = pairs.load(), slice(start, start + _PART_TERMS)
     texts = labelled.texts[shard]
-    vectors = vectors_by_source(sources, texts, task.cache, task.device)
-    raw = RawVectors(labelled.keys[shard], {str(number): each for number, each in enumerate(vectors)})
-    return task.save(raw), coverage_of(texts, vectors)
+    raw = RawVectors.of_terms(labelled.keys[shard], texts, sources, task.cache, task.device)
+    return task.save(raw), coverage_of(texts, raw.sources)
 
 
 @stage("Joining the vectors in one space")
@@ -82,8 +74,9 @@ def reduce_space(
     task: Task, raw: Sequence[Stored[RawVectors]], dimension: int
 ) -> tuple[Stored[TermSpace], int]:
     by_source = zip(*(shard.load().sources for shard in raw), strict=True)
-    space = fit_space(list(map(np.concatenate, by_source)), dimension)
-    return task.save(TermSpace(space)), space.basis.shape[1]
+    probed = RawVectors.joined([part.load() for part in raw[:_PARTS]]).probe
+    space = (fit_probed_space if probed else fit_space)(list(map(np.concatenate, by_source)), dimension)
+    return task.save(TermSpace(space, fit_centre(probed) if probed else None)), space.basis.shape[1]
 
 
 @stage("Indexing the labelled pairs")
@@ -102,5 +95,4 @@ def index_graph(
 
 @stage("Finding the labelled terms' neighbours")
 def describe_terms(task: Task, parts: Sequence[Stored[RawVectors]], lexicon: Lexicon) -> Stored[Described]:
-    raw = RawVectors.joined([part.load() for part in parts])
-    return task.save(lexicon.describe(raw.keys, raw.sources))
+    return task.save(lexicon.describe(RawVectors.joined([part.load() for part in parts])))

@@ -74,6 +74,14 @@ class LabelledFile:
     relation_sizes: tuple[int, ...]  # in training
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Which training pairs stand in for a validation set."""
+
+    share: float
+    by_subject: bool  # a pair encoder remembers subjects, and would seem surer than it is of new ones
+
+
 def pair_slices(keys: Array, seed: int) -> Array:
     return (scramble(keys, 2 * seed) % SLICES).astype(np.int64)
 
@@ -86,7 +94,7 @@ def read_labelled(
     settings: Input,
     unrelated: Sequence[str] | None,
     declared: Mapping[str, Declared],
-    held_out: float,
+    held_out: HeldOut,
     seed: int,
     adds_unrelated: bool,
 ) -> LabelledFile:
@@ -121,7 +129,7 @@ def copy_labelled(
 
 
 def _encoded(
-    table: pa.Table, training: int, labels: Labels, held_out: float, seed: int, settings: Input
+    table: pa.Table, training: int, labels: Labels, held_out: HeldOut, seed: int, settings: Input
 ) -> Labelled:
     """The first `training` rows are training pairs, and the rest validation pairs."""
     relations = labels.numbers(table["relation"])
@@ -139,7 +147,10 @@ def _encoded(
     if is_validation.any():
         held = is_validation & (chance < _MAX_HELD_OUT / (len(table) - training))
     else:
-        held = chance < min(held_out, _MAX_HELD_OUT / training)
+        share = min(held_out.share, _MAX_HELD_OUT / training)
+        held, of_subjects = chance < share, scramble(keys[subjects], 2 * seed + 1) / 2.0**64 < share
+        if held_out.by_subject and share / 2 <= of_subjects.mean() <= 2 * share:  # unless they are too few
+            held = of_subjects
     order = np.lexsort((relations, pairs, slices))
     return Labelled(
         subjects[order],

@@ -16,7 +16,7 @@ from spherere.storage.terms import Texts, find
 from spherere.terms import TERMS_PER_SHARD
 from spherere.terms.blocks import BlockFile
 from spherere.terms.lexicon import Described, Lexicon
-from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage, checked_coverage, coverage_of
 
 _BLOCKS_PER_SENDER = 8
@@ -123,5 +123,5 @@ def describe_new_terms(
 ) -> tuple[Stored[Described], Coverage]:
     terms, rows = shard.terms.load(), slice(shard.start, shard.start + shard.size)
     texts = terms.texts[rows]
-    vectors = vectors_by_source(sources, texts, task.cache, task.device)
-    return task.save(lexicon.describe(terms.keys[rows], vectors)), coverage_of(texts, vectors)
+    described = lexicon.look_up(terms.keys[rows], texts, sources, task.cache, task.device)
+    return task.save(described), coverage_of(texts, [described.embedded.found[:, None]])

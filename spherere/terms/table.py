@@ -16,6 +16,7 @@ from spherere.storage.terms import Texts, find
 Column = Literal[
     "keys", "nodes", "vectors", "sketches", "sources", "log_lengths", "found",
     "near", "near_weights", "top_cosines", "cosine_moments",
+    "probe.directions", "probe.lengths", "probe.usual", "probe.split",
 ]  # fmt: skip
 
 

@@ -43,3 +43,10 @@ def test_several_named_labels_are_one_class_under_the_first_name(tmp_path):
 def test_doubtful_labels_are_refused(tmp_path, labels, unrelated, message):
     with pytest.raises(InputError, match=message):
         classes(tmp_path, labels, unrelated)
+
+
+def test_only_accepted_suggestions_are_scored_when_a_review_sheet_is_classified(tmp_path):
+    marks = ["accept", "", "reject", "x?"]
+    rows = [(f"x{at}", f"y{at}", "broader", "0.9", mark) for at, mark in enumerate(marks)]
+    sheet = save(tmp_path, tsv([(*HEADER, "confidence", "decision"), *rows]))
+    assert read_table(sheet, Input(), labelled=False)["relation"].to_pylist() == ["broader", None, None, None]

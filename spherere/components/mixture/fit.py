@@ -23,7 +23,7 @@ from spherere.storage.terms import Texts, term_keys
 from spherere.terms.fit import TrainingSet
 from spherere.terms.labelled import SLICES, Labelled
 from spherere.terms.lexicon import Described, Knowledge
-from spherere.terms.sources import Source, vectors_by_source
+from spherere.terms.sources import Source
 from spherere.terms.table import Block, Pairs, Terms
 from spherere.training.network import Examples, train_network
 
@@ -64,8 +64,7 @@ def fit_mixture(
 @stage("Finding the vectors of some nonsense")
 def describe_noise(task: Task, training: TrainingSet, sources: Sequence[Source]) -> Stored[Described]:
     terms = noise_terms()
-    raw = vectors_by_source(sources, terms, task.cache, task.device)
-    return task.save(training.lexicon.describe(term_keys(terms), raw))
+    return task.save(training.lexicon.look_up(term_keys(terms), terms, sources, task.cache, task.device))
 
 
 @stage("Making up unrelated pairs")

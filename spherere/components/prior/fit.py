@@ -48,7 +48,8 @@ def fit_prior(
     computed = runner.map(compute_features, range(SLICES + 1), training, groups)
     features = Shards(tuple(each.file for each in computed), training.file.slice_sizes)
     routed = settings.folds > 1 and read_labelled_pairs(groups)
-    ensemble = Ensemble(settings, routed, "interactions" in groups, features, projections, seed)
+    reads_gap = "interactions" in groups
+    ensemble = Ensemble(settings, routed, reads_gap, training.is_probed, features, projections, seed)
     outputs, records = zip(*runner.map(train_prior, ensemble.members, training, ensemble), strict=True)
     weights, held_out, pairs = runner.one(gather_prior, training, ensemble, outputs)
     return FittedPrior(

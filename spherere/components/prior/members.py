@@ -23,6 +23,7 @@ from spherere.training.session import TrainingRecord
 BATCH = 4096
 _SMALL_BELOW = 8000  # fewer labelled pairs overfit a second hidden layer
 _PROJECTION_SCALE, _LOGISTIC_PROJECTION_SCALE, _GAP_SCALE = 0.55, 0.3, 0.3
+_PROBED_PROJECTION_SCALE = 0.2
 _SEEN_SCALE = 0.3  # multiplies both scales for pairs with a seen term, where evidence tells more
 _SEEN_COMPONENTS = 64  # of a term vector, that are read for pairs of two seen terms
 _TAUGHT_HIDDEN, _ASKED_HIDDEN = 0.3, 0.12  # how often each term is hidden from the expert for one unseen
@@ -42,6 +43,7 @@ class Ensemble:
     settings: Prior
     routed: bool  # whether there is more than one expert
     reads_gap: bool
+    is_probed: bool
     features: Shards  # of `fit.FeatureRows`
     projections: Stored[Projections]
     seed: int
@@ -67,20 +69,32 @@ class MemberOutput(Artifact):
     hidden: Array  # which of each pair's terms it was not shown
 
 
-def _recipe(settings: Prior, pairs: int) -> Recipe:
+def _leans_on_probes(ensemble: Ensemble, expert: Expert, pairs: int) -> bool:
+    """They hold for any term. Its own vector is worth learning by heart only from many pairs."""
+    return ensemble.is_probed and (expert == Expert.BOTH_UNSEEN or pairs < _SMALL_BELOW)
+
+
+def _recipe(ensemble: Ensemble, expert: Expert, pairs: int) -> Recipe:
+    settings = ensemble.settings
     recipe = Recipe(**settings.model_dump(exclude={"folds"}), layers=2)
     if not settings.hidden:  # the paper's logistic regression
         return replace(recipe, batch=256, weight_decay=0.01, term_dropout=0)
     if pairs < _SMALL_BELOW:
-        return replace(
+        recipe = replace(
             recipe, layers=1, batch=recipe.batch // 2, rate=recipe.rate / 2, min_steps=2 * recipe.min_steps
         )
+    if _leans_on_probes(ensemble, expert, pairs):
+        recipe = replace(recipe, term_dropout=0.6, weight_decay=1.5, min_steps=4 * settings.min_steps)
     return recipe
 
 
-def _reading(ensemble: Ensemble, expert: Expert) -> TermReading:
+def _reading(ensemble: Ensemble, expert: Expert, pairs: int) -> TermReading:
     matrices = ensemble.projections.load().projections
-    projection_scale = _PROJECTION_SCALE if ensemble.settings.hidden else _LOGISTIC_PROJECTION_SCALE
+    projection_scale = (
+        _PROBED_PROJECTION_SCALE if _leans_on_probes(ensemble, expert, pairs) else _PROJECTION_SCALE
+    )
+    if not ensemble.settings.hidden:
+        projection_scale = _LOGISTIC_PROJECTION_SCALE
     gap_scale = _GAP_SCALE if ensemble.reads_gap else 0
     if not ensemble.routed or expert == Expert.BOTH_UNSEEN:
         return TermReading(matrices, projection_scale, gap_scale)
@@ -124,10 +138,10 @@ def train_prior(
             training.classes, labelled.relations, lambda rows: (visible(rows, _TAUGHT_HIDDEN)[0], None), ends
         ),
         taught,
-        _recipe(ensemble.settings, len(labelled.training)),
+        _recipe(ensemble, member.expert, len(labelled.training)),
         int(keyed_rng(seed, "prior", task.block).integers(2**31)),
         task.training(),
-        _reading(ensemble, member.expert),
+        _reading(ensemble, member.expert, len(labelled.training)),
     )
     network = as_weights(weights, task.device)
     log_prior, hidden = np.empty((len(asked), training.classes), np.float32), np.empty(len(asked), np.uint8)

@@ -9,6 +9,7 @@ from spherere.errors import InputError
 from spherere.storage.pairs.grids import NOT_TEXT, column
 from spherere.storage.pairs.layout import ROLES, Layout
 from spherere.storage.pairs.limits import MAX_TERM
+from spherere.storage.pairs.marks import ACCEPT, mark_of
 from spherere.storage.pairs.names import plain
 from spherere.storage.pairs.reviewed import PROVISIONAL, reviewed_pairs
 from spherere.storage.pairs.reviewed import REJECTED as REJECTED
@@ -44,6 +45,9 @@ def checked(
     if labelled and "decision" in layout.roles:
         cells = reviewed_pairs(source, decided_rows(source, cells, layout, settings), cells)
     relation = cells["relation"]
+    if not labelled and "decision" in layout.roles:  # a suggestion is no truth to score against
+        is_accepted = [mark_of(cell) == ACCEPT for cell in cells["decision"].to_pylist()]
+        relation = pc.if_else(pa.array(is_accepted, pa.bool_()), relation, "")
     # Pairs to classify get no such label, or they would be scored against it.
     default = settings.relation if labelled and not layout.has_labels else None
     relation = pc.if_else(pc.equal(relation, ""), pa.scalar(default, pa.string()), relation)

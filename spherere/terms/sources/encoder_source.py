@@ -53,8 +53,7 @@ class EncoderSource(Source):
     def reopen(
         cls, name: str, saved: SavedSource, held: Mapping[str, Location], settings: TermSettings, cache: Path
     ) -> Self:
-        revision = saved.identity if hub.COMMIT.fullmatch(saved.identity) else None
-        return replace(cls.named(name, cache, saved.pooling, revision), prefix=saved.prefix)
+        return replace(cls.named(name, cache, saved.pooling, saved_revision(saved)), prefix=saved.prefix)
 
     def saved(self) -> SavedSource:
         return SavedSource(name=self.name, identity=self.identity, pooling=self.pooling, prefix=self.prefix)
@@ -64,17 +63,29 @@ class EncoderSource(Source):
             return self.identity == saved.identity
         return format_1_identity(self.folder) == saved.identity and gives_samples(self, saved.samples, cache)
 
+    @property
+    def _asking(self) -> str:
+        """The text that the model reads beside a term."""
+        return self.prefix
+
+    def _encode(self, terms: Sequence[str], cache: Path, device: str) -> tuple[Array, Array]:
+        return encoders.encode(self, self.pooling, self.prefix, terms, cache, device)
+
     def vectors(self, terms: Sequence[str], cache: Path, device: str) -> tuple[Array, Array]:
-        key = digest([_RULES, _library_versions(), self.files, self.pooling, self.prefix])
+        key = digest([_RULES, _library_versions(), self.files, self.pooling, self._asking])
         file = cache / "models" / f"{key}.sqlite"
         known = store.recall(file, terms)
         if missing := [term for term in dict.fromkeys(terms) if term not in known]:
-            rows = np.column_stack(encoders.encode(self, self.pooling, self.prefix, missing, cache, device))
+            rows = np.column_stack(self._encode(missing, cache, device))
             fresh = dict(zip(missing, map(bytes, rows), strict=True))
             store.keep(file, fresh)
             known |= fresh
         rows = np.frombuffer(b"".join([known[term] for term in terms]), np.float16).reshape(len(terms), -1)
         return rows[:, :-1].astype(np.float32), rows[:, -1] > 0
+
+
+def saved_revision(saved: SavedSource) -> str | None:
+    return saved.identity if hub.COMMIT.fullmatch(saved.identity) else None
 
 
 @once

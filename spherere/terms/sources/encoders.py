@@ -17,7 +17,6 @@ from spherere.terms.sources.readable import is_readable
 from spherere.terms.sources.source import Pooling, Source
 
 MAX_TOKENS = 64
-_BATCH_TOKENS = 1024
 
 
 def encode(
@@ -61,7 +60,7 @@ def _own_vectors(model: Any, terms: Sequence[str], lengths: Array, prefix: str) 
         vectors[rows] = model.encode(
             [terms[row] for row in rows],
             prompt=prefix or None,
-            batch_size=_BATCH_TOKENS // length,
+            batch_size=_batch_tokens(model.device.type) // length,
             show_progress_bar=False,
         )
     return vectors
@@ -73,12 +72,23 @@ def _mean_states(tokenizer: Any, encoder: Any, terms: Sequence[str], device: str
     ]
     special = set(tokenizer.all_special_ids)
     vectors = np.zeros((len(terms), encoder.config.hidden_size), np.float32)
-    for length, rows in _by_length(np.array([0 if special.issuperset(ids) else len(ids) for ids in tokens])):
-        for batch in np.array_split(rows, -(-len(rows) * length // _BATCH_TOKENS)):
-            with torch.inference_mode():
-                ids = torch.tensor([tokens[row] for row in batch], device=device)
-                vectors[batch] = encoder(input_ids=ids).last_hidden_state.mean(1).cpu().numpy()
+    lengths = np.array([0 if special.issuperset(ids) else len(ids) for ids in tokens])
+    for batch in equal_batches(lengths, device):
+        with torch.inference_mode():
+            ids = torch.tensor([tokens[row] for row in batch], device=device)
+            vectors[batch] = encoder(input_ids=ids).last_hidden_state.mean(1).cpu().numpy()
     return vectors
+
+
+def equal_batches(lengths: Array, device: str) -> Iterator[Array]:
+    """Rows of one length at a time."""
+    for length, rows in _by_length(lengths):
+        yield from np.array_split(rows, -(-len(rows) * length // _batch_tokens(device)))
+
+
+def _batch_tokens(device: str) -> int:
+    """A CPU is quickest on what fits its cache, and a GPU needs more to be busy."""
+    return 1024 if device == "cpu" else 32_768
 
 
 def _by_length(lengths: Array) -> Iterator[tuple[int, Array]]:

@@ -20,11 +20,11 @@ _NO_CODE: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True
 _WEIGHTS: dict[str, Any] = {"use_safetensors": True, "use_kernels": False}
 
 
-def load_pretrained(folder: Path, name: str) -> tuple[Any, Any]:
-    """A folder's tokenizer and bare encoder."""
+def load_pretrained(folder: Path, name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
+    """A folder's tokenizer, and its bare encoder or another of transformers' kinds of model."""
     with _loading(folder, name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_NO_CODE)
-        encoder, report = transformers.AutoModel.from_pretrained(
+        encoder, report = getattr(transformers, kind).from_pretrained(
             folder, dtype="float32", output_loading_info=True, **_WEIGHTS, **_NO_CODE
         )
     _require_whole(name, tokenizer, report["missing_keys"])

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -14,8 +14,9 @@ from spherere.storage.location import Location
 from spherere.terms import TermSettings
 from spherere.terms.sources.copies import copy_files
 
-# "own" is whatever the model's files prescribe; "mean" is that of the bare encoder's token states.
-Pooling = Literal["own", "mean"]
+# "own" is whatever the model's files prescribe; "mean" is that of the bare encoder's token states;
+# "masks" keeps the states of a prompt's masks.
+Pooling = Literal["own", "mean", "masks"]
 
 
 class Samples(BaseModel):
@@ -40,6 +41,8 @@ class SavedSource(BaseModel):
 @dataclass(frozen=True)
 class Source(ABC):
     """Its files lie in a folder that tasks can read. `finding.KINDS` lists the kinds."""
+
+    IS_PROBED: ClassVar[bool] = False  # a masked model gives answers to a prompt, in place of one vector
 
     name: str
     identity: str  # a hub revision, or a digest of the content
@@ -90,7 +93,7 @@ def vectors_by_source(
     Mean pooling gives a vector for any known token. Models were trained on those vectors, so they
     stand as long as some source can read the term.
     """
-    found = [source.vectors(terms, cache, device) for source in sources]
+    found = [source.vectors(terms, cache, device) for source in sources if not source.IS_PROBED]
     unreadable = ~np.any([readable for _, readable in found], axis=0)
     for vectors, _ in found:
         vectors[unreadable] = 0
