@@ -106,7 +106,8 @@ def fit_model(
     if unrelated is not None and config.features.evidence and not by_walks:
         parts.append(runner.one(train_screen, training, prior.held_out, prior.model.groups, unrelated, seed))
     if config.mixture.learn:
-        parts.append(fit_mixture(runner, training, ground.sources, prior.model.groups, config.mixture, seed))
+        groups, shares = prior.model.groups, decision.shares
+        parts.append(fit_mixture(runner, training, ground.sources, groups, shares, config.mixture, seed))
     return Fitted(_model(config, ground, parts), sphere.joint, _metrics(ground, sphere, decision, records))
 
 

@@ -197,3 +197,15 @@ def test_the_obvious_pairs_are_kept_out_of_the_starters_training():
             }
 
     assert not pairs(ROOT / "benchmarks/obvious.tsv") & pairs(starter.PAIRS)
+
+
+def test_a_shift_that_validation_has_taught_is_not_made_again(spark, world, tmp_path):
+    fewer_unrelated = [row for at, row in enumerate(world.test_rows) if row[2] != "false" or at % 3 == 0]
+    pairs = write_rows(tmp_path / "pairs.tsv", fewer_unrelated)
+    config = load_config(settings=world.settings(decision__trust_listed=False))
+    unaided, validated = (
+        pipeline.run(world.train, pairs, tmp_path / "out", config, validation=given)
+        for given in (None, pairs)
+    )
+    assert unaided["collection"]["estimate"]
+    assert not validated["collection"]["estimate"]

@@ -13,15 +13,17 @@ from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margi
 from spherere.method.scores import Scores, confusion_matrix, score_relations
 from spherere.stages.task import Task, stage
 from spherere.storage.artifact import Stored
-from spherere.terms.labelled import LabelledFile
+from spherere.terms.labelled import VALIDATION, LabelledFile
 
 _FUSION_START = (0.35, 0.65)  # the classifier's weight and the encoder's, before held-out pairs speak
+_TRAINING_PAIRS = 150  # as about so many validation pairs, the calibration's start holds it back
 
 
 @dataclass(frozen=True)
 class FittedDecision:
     rule: Stored[DecisionRule]
     margin: float
+    shares: list[float]  # of the relations, under which the beliefs hold
     held_out: Scores
     without_encoder: Scores | None
 
@@ -54,10 +56,19 @@ def fit_decision(
         both = [beliefs[unsure], np.concatenate([each.load().log_probabilities for each in opinions])]
         fusion = fit_blend(both, gold[unsure], _FUSION_START)
         beliefs[unsure] = blend(fusion, both)
+    validated = gold[labelled.slices[held.rows] == VALIDATION] if calibrated else gold[:0]
+    shares = _believed_shares(np.array(file.relation_sizes), validated)
     if unrelated is not None:
-        share = np.array(np.mean(labelled.relations[labelled.training] == unrelated))
+        share = np.array(shares[unrelated])
         if calibrated and len(gold):
             margins = np.array([fit_margin(beliefs, gold, unrelated, shift) for shift in SHIFTS])
     margin = float(np.interp(0, SHIFTS, margins))
     rule = task.save(DecisionRule(held.calibration, margins, fusion, share))
-    return FittedDecision(rule, margin, scores(beliefs, margin), without_encoder)
+    return FittedDecision(rule, margin, shares.tolist(), scores(beliefs, margin), without_encoder)
+
+
+def _believed_shares(sizes: Array, validated: Array) -> Array:
+    """Calibration moves the beliefs to a validation set's shares. That shift must not be made again."""
+    trained = (sizes + 0.5) / (sizes + 0.5).sum()
+    counts = np.bincount(validated, minlength=len(sizes)) + _TRAINING_PAIRS * trained
+    return counts / counts.sum()

@@ -8,7 +8,7 @@ from spherere.method.decision import SHIFTS, blend, choose, share_shift, shifted
 
 
 class Decider:
-    """Beliefs are log probabilities under training's share of unrelated pairs."""
+    """Beliefs are log probabilities under the rule's own share of unrelated pairs."""
 
     def __init__(self, rule: DecisionRule, unrelated: int | None, share: float | None) -> None:
         self._rule, self._unrelated, self._shift = rule, unrelated, 0.0

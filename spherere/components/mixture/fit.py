@@ -51,14 +51,16 @@ def fit_mixture(
     training: TrainingSet,
     sources: Sequence[Source],
     groups: tuple[str, ...],
+    shares: Sequence[float],
     settings: Mixture,
     seed: int,
 ) -> Stored[MixtureWeights]:
+    """`shares` are those of the relations under which the classifier's beliefs hold."""
     noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources), training.classes)
     rounds = runner.map(rehearse_collection, range(_ROUNDS), training, noise, groups, seed)
     network = settings.model_copy(update={"estimate": None})
     members = runner.map(train_mixture, range(_MEMBERS), rounds, training.classes + len(kinds), network, seed)
-    return runner.one(gather_mixture, training, rounds, members, kinds)
+    return runner.one(gather_mixture, training, rounds, members, kinds, shares)
 
 
 @stage("Finding the vectors of some nonsense")
@@ -166,16 +168,13 @@ def gather_mixture(
     rounds: Sequence[Stored[Rehearsed]],
     members: Sequence[Stored[Member]],
     kinds: Sequence[str],
+    shares: Sequence[float],
 ) -> Stored[MixtureWeights]:
-    network, sizes = (
-        stack_members([each.load().network for each in members]),
-        np.array(training.file.relation_sizes),
-    )
+    network = stack_members([each.load().network for each in members])
     met = np.concatenate([each.load().classes for each in rounds])
     # A kind of which nothing could be made, as noise from a vector file, is in no collection.
     families = [family * bool(np.any(met == training.classes + at)) for at, family in enumerate(kinds)]
     rows = np.arange(min(training.file.terms, _MOST_TERMS))
     own = likeness(Terms(training.table, rows, Texts([])), training.table)
     least = _STRANGE_FACTOR * np.quantile(own[own > 0], _STRANGE_SHARE) if own.max() > 0 else 0
-    trained = (sizes + 0.5) / (sizes + 0.5).sum()
-    return task.save(MixtureWeights(network, Texts(families), trained, np.array(least)))
+    return task.save(MixtureWeights(network, Texts(families), np.array(shares), np.array(least)))
