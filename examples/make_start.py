@@ -12,7 +12,7 @@ import numpy as np
 
 from examples.wordnet import Synset, read_synsets
 from spherere.config import Config
-from spherere.pipeline import find_sources
+from spherere.pipeline import discovery_sources
 from spherere.storage.cache import cache_folder
 from spherere.storage.vocabularies.concepts import Concept, Vocabulary
 from spherere.terms.sources import Source, vectors_by_source
@@ -81,7 +81,7 @@ def rehearsals(vocabulary: Vocabulary, sources: list[Source], config: Config) ->
 
 def main() -> None:
     config, synsets = Config(), read_synsets()
-    sources = find_sources(config)[0]
+    sources = discovery_sources(config)[0]
     found = [
         each
         for root in BRANCHES

@@ -37,7 +37,7 @@ class Probed(NamedTuple):
 
 
 def fit_centre(answers: Answers) -> Array:
-    return answers.vectors.sum(axis=0) / np.float32(max(np.count_nonzero(answers.tokens), 1))
+    return answers.vectors.sum(axis=0) / max(int(np.count_nonzero(answers.tokens)), 1)
 
 
 def centred(answers: Answers, centre: Array) -> Probed:

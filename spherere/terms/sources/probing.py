@@ -65,9 +65,8 @@ def ask(source: Source, prompt: str, terms: Sequence[str], cache: Path, device: 
         answers.words[rows] = model.embeddings[tokens].mean(axis=1)
         answers.biases[rows] = model.biases[tokens].mean(axis=1)
     if not (usable := (np.abs(answers.vectors) <= np.finfo(np.float16).max).all(axis=(1, 2))).all():
-        raise InputError(
-            f"{source.name}: its states for {terms[np.argmin(usable)]!r} are huge or not finite."
-        )
+        term = terms[int(np.argmin(usable))]
+        raise InputError(f"{source.name}: its states for {term!r} are huge or not finite.")
     return answers
 
 
