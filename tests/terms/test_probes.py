@@ -56,6 +56,8 @@ def test_the_lift_is_the_logit_less_its_means_over_terms(folder, tmp_path):
 
 def test_a_term_stays_text_and_one_that_cannot_be_read_tells_nothing(folder, tmp_path):
     found = answers(folder, ["dog", "[MASK]", "{mask}", "狗", "dog " * 100], tmp_path)
+    with pytest.raises(InputError, match="longer than"):
+        answers(folder, ["dog " * 100], tmp_path, "{term} {term} {mask}")
     assert found.tokens.tolist() == [1, 3, 1 + 2, 0, 16]
     probed = probes.centred(found, probes.fit_centre(found))
     assert not any(column[3].any() for column in probed)

@@ -8,10 +8,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from spherere.method.arrays import Array
-from spherere.method.probes import Answers
 from spherere.terms import TermSettings
 from spherere.terms.sources.encoder_source import EncoderSource
 from spherere.terms.sources.source import Source
+lazy from spherere.method.probes import Answers
 lazy from spherere.terms.sources import probing
 
 

@@ -55,7 +55,9 @@ def ask(source: Source, prompt: str, terms: Sequence[str], cache: Path, device: 
     def filled(ids: list[int]) -> list[int]:
         return [start, *(*(ids if piece == "{term}" else fixed[piece]) for piece in pieces), end]
 
-    prompts = list(map(filled, own))
+    prompts, most = list(map(filled, own)), getattr(model.network.config, "max_position_embeddings", np.inf)
+    if max(map(len, prompts)) > min(most, model.tokenizer.model_max_length):
+        raise InputError(f"terms.prompt: filled with a term, it is longer than {source.name} can read.")
     for rows in equal_batches(np.array(list(map(len, prompts))) * (counts > 0), device):
         with torch.inference_mode():
             texts = torch.tensor([prompts[row] for row in rows], device=device)
