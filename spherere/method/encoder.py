@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from spherere.method.arrays import Array, log_softmax
+from spherere.method.batches import equal_batches
 from spherere.method.decision import unsure_rows
 from spherere.method.precision import has_bfloat16, mixed_precision
 
 MAX_TERM_TOKENS = 24
 _PADDING, _OTHER, _FIRST, _SECOND, _MASK = range(5)
 _PLACES = {"{subject}": _FIRST, "{object}": _SECOND, "{mask}": _MASK}
-_BATCH_TOKENS = 1024
 
 Prompt = list[tuple[int, int]]  # each token's id and role
 
@@ -97,17 +97,12 @@ class PairEncoder(nn.Module):
         return means
 
     def _read(self, prompts: Sequence[Prompt], view: int) -> Array:
-        """Batches are of one length, and need no padding."""
         lengths = np.array([len(prompt) for prompt in prompts])
         opinions = np.empty((len(prompts), self.relations), np.float32)
-        tokens = _BATCH_TOKENS * (32 if self.head.weight.is_cuda else 1)
-        for length in np.unique(lengths):
-            rows = np.flatnonzero(lengths == length)
-            for batch in np.array_split(rows, -(-len(rows) * length // tokens)):
-                with torch.inference_mode():
-                    opinions[batch] = (
-                        self([prompts[row] for row in batch.tolist()], view).log_softmax(dim=1).cpu().numpy()
-                    )
+        for batch in equal_batches(lengths, self.head.weight.device.type):
+            with torch.inference_mode():
+                logits = self([prompts[row] for row in batch.tolist()], view)
+            opinions[batch] = logits.log_softmax(dim=1).cpu().numpy()
         return opinions
 
 

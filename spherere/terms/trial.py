@@ -75,7 +75,8 @@ def sample_pairs(task: Task, file: LabelledFile) -> tuple[Stored[Sample], int]:
         swapped = np.column_stack([edges[:, 0], rng.permutation(edges[:, 1]), np.full(len(edges), relations)])
         edges = np.concatenate([edges, swapped[::relations]])
     edges = edges[np.bincount(edges[:, 2])[edges[:, 2]] >= _FOLDS]
-    edges = edges[: len(edges) * (len(np.unique(edges[:, 2])) > 1)]
+    if len(np.unique(edges[:, 2])) < 2:  # nothing to tell apart
+        edges = edges[:0]
     terms, places = np.unique(edges[:, :2], return_inverse=True)
     return task.save(Sample(terms, places[:, 0].copy(), places[:, 1].copy(), edges[:, 2].copy())), len(terms)
 

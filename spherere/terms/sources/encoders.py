@@ -1,6 +1,6 @@
 """Computes term vectors with a Hugging Face model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import torch
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
+from spherere.method.batches import batch_tokens, by_length, equal_batches
 from spherere.terms.sources.model_folder import checked_folder
 from spherere.terms.sources.onednn import use_onednn
 from spherere.terms.sources.pretrained import load_pretrained, load_sentence_model
@@ -33,10 +34,15 @@ def encode(
             vectors = _own_vectors(model, terms, np.array(list(map(len, tokens))) * readable, prefix)
     except IndexError:
         raise InputError(f"{source.name}: its tokenizer has tokens that its weights lack.") from None
-    if not (usable := (np.abs(vectors) <= np.finfo(np.float16).max).all(axis=1)).all():
+    require_halves(vectors, terms, source)
+    return vectors.astype(np.float16), readable
+
+
+def require_halves(rows: Array, terms: Sequence[str], source: Source) -> None:
+    """The cache keeps float16."""
+    if not (usable := (np.abs(rows) <= np.finfo(np.float16).max).all(axis=1)).all():
         term = terms[int(np.argmin(usable))]
         raise InputError(f"{source.name}: its vector for {term!r} is huge or not finite.")
-    return vectors.astype(np.float16), readable
 
 
 @lru_cache(maxsize=3)
@@ -56,11 +62,11 @@ def _loaded(source: Source, pooling: Pooling, prefix: str, cache: Path, device: 
 
 def _own_vectors(model: Any, terms: Sequence[str], lengths: Array, prefix: str) -> Array:
     vectors = np.zeros((len(terms), model.get_embedding_dimension()), np.float32)
-    for length, rows in _by_length(lengths.clip(max=MAX_TOKENS)):
+    for length, rows in by_length(lengths.clip(max=MAX_TOKENS)):
         vectors[rows] = model.encode(
             [terms[row] for row in rows],
             prompt=prefix or None,
-            batch_size=_batch_tokens(model.device.type) // length,
+            batch_size=batch_tokens(model.device.type) // length,
             show_progress_bar=False,
         )
     return vectors
@@ -78,20 +84,3 @@ def _mean_states(tokenizer: Any, encoder: Any, terms: Sequence[str], device: str
             ids = torch.tensor([tokens[row] for row in batch], device=device)
             vectors[batch] = encoder(input_ids=ids).last_hidden_state.mean(1).cpu().numpy()
     return vectors
-
-
-def equal_batches(lengths: Array, device: str) -> Iterator[Array]:
-    """Rows of one length at a time."""
-    for length, rows in _by_length(lengths):
-        yield from np.array_split(rows, -(-len(rows) * length // _batch_tokens(device)))
-
-
-def _batch_tokens(device: str) -> int:
-    """A CPU is quickest on what fits its cache, and a GPU needs more to be busy."""
-    return 1024 if device == "cpu" else 32_768
-
-
-def _by_length(lengths: Array) -> Iterator[tuple[int, Array]]:
-    """The rows of each length but 0. Equal lengths need no padding."""
-    for length in np.unique(lengths[lengths > 0]).tolist():
-        yield length, np.flatnonzero(lengths == length)

@@ -12,8 +12,9 @@ import torch
 
 from spherere.errors import InputError
 from spherere.method.arrays import Array
+from spherere.method.batches import equal_batches
 from spherere.method.probes import Answers
-from spherere.terms.sources.encoders import equal_batches
+from spherere.terms.sources.encoders import require_halves
 from spherere.terms.sources.model_folder import checked_folder
 from spherere.terms.sources.onednn import use_onednn
 from spherere.terms.sources.pretrained import load_pretrained
@@ -43,7 +44,9 @@ def ask(source: Source, prompt: str, terms: Sequence[str], cache: Path, device: 
     fixed = {piece: model.tokens(piece) for piece in pieces} | {"{mask}": [mask]}
     # With its space, a term has the tokens that it would have within a sentence.
     own = [model.tokens(f" {term}")[:_MAX_TOKENS] for term in terms]
-    own = [ids * is_readable(term, ids, model.tokenizer) for term, ids in zip(terms, own, strict=True)]
+    own = [
+        ids if is_readable(term, ids, model.tokenizer) else [] for term, ids in zip(terms, own, strict=True)
+    ]
     counts, width = np.array(list(map(len, own))), model.embeddings.shape[1]
     answers = Answers(
         np.zeros((len(terms), pieces.count("{mask}"), width), np.float32),
@@ -66,9 +69,7 @@ def ask(source: Source, prompt: str, terms: Sequence[str], cache: Path, device: 
         answers.states[rows] = states.unflatten(0, (len(rows), -1)).cpu().numpy()
         answers.words[rows] = model.embeddings[tokens].mean(axis=1)
         answers.biases[rows] = model.biases[tokens].mean(axis=1)
-    if not (usable := (np.abs(answers.vectors) <= np.finfo(np.float16).max).all(axis=(1, 2))).all():
-        term = terms[int(np.argmin(usable))]
-        raise InputError(f"{source.name}: its states for {term!r} are huge or not finite.")
+    require_halves(answers.vectors.reshape(len(terms), -1), terms, source)
     return answers
 
 
