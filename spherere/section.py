@@ -1,14 +1,21 @@
 """What every section of the settings shares. Each section stands beside the code that reads it."""
 
 import codecs
+import os
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
-# One text stands for a list of one.
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+
+def _as_names(value: Any) -> Any:
+    """One name stands for a list of one, and a path for its text."""
+    names = [value] if isinstance(value, str | os.PathLike) else value
+    if not isinstance(names, list | tuple):
+        return names
+    return [os.fspath(name) if isinstance(name, os.PathLike) else name for name in names]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 
 
 class Section(BaseModel):

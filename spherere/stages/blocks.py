@@ -4,7 +4,7 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -31,10 +31,10 @@ def result_type(function: Callable[..., Any]) -> TypeAdapter[Any]:
     return TypeAdapter(get_type_hints(function).get("return", Any))
 
 
-def read_markers(folder: Location, blocks: int) -> dict[int, Marker]:
+def read_markers(folder: Location, blocks: Iterable[int]) -> dict[int, Marker]:
     """A damaged marker vouches for nothing."""
     present, markers = set((folder / "_done").names()), {}
-    for block in range(blocks):
+    for block in blocks:
         if (file := block_file(folder / "_done", block, "json")).name in present:
             with suppress(ValueError):
                 markers[block] = Marker.model_validate_json(file.read_bytes())

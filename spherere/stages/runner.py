@@ -42,6 +42,7 @@ class Cost(BaseModel):
     peak_memory_mb: int
     bytes_written: int
     bytes_exchanged: int
+    kept_blocks: int = 0  # that an earlier run had finished
     reused: bool = False
 
 
@@ -75,6 +76,27 @@ class Runner:
     ) -> list[Result]:
         """Run it for each item."""
         return self._stage(function, [(item,) for item in items], args, kwargs)
+
+    def each[Item, **P, Result](
+        self,
+        function: Callable[Concatenate[Task, Item, P], Result],
+        items: Sequence[Item],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> list[Result]:
+        """As `map`, but an item's result lasts while others come and go. Its block's number is a hash."""
+        work = self.output.work
+        numbers = [int(fingerprint(function, item, work), 16) >> 4 for item in items]
+        folder = self.folder(function.__name__, fingerprint(function, [args, kwargs], work))
+        numbered = {number: (item,) for number, item in zip(numbers, items, strict=True)}
+        for holder in (folder / "_done", folder):
+            for name in holder.names():
+                if (number := name.partition(".")[0]).isdecimal() and int(number) not in numbered:
+                    (holder / name).delete()
+        (folder / _RECORD).delete()  # it vouches for the blocks in order, whatever they were
+        results = dict(zip(numbered, self._blocks(function, folder, numbered, args, kwargs), strict=True))
+        return [results[number] for number in numbers]
 
     def reduce[Gathered, **P, Result](
         self,
@@ -114,6 +136,11 @@ class Runner:
         shares = [partial(do_all, chores[at::_FAN_IN]) for at in range(min(len(chores), _FAN_IN))]
         self._tried("publish", 1, lambda: self.cluster.run("Publishing", shares, False))
 
+    def keep(self, function: Callable[..., Any]) -> None:
+        """Spare a stage's earlier work, though this run does not need it."""
+        work = self.output.work
+        self.used |= {work / name for name in work.names() if name.startswith(f"{function.__name__}-")}
+
     def spent(self) -> dict[str, Any]:
         """Each stage's cost, as it stands in metrics.json."""
         return {name: cost.model_dump(exclude_defaults=True) for name, cost in self.costs.items()}
@@ -136,12 +163,25 @@ class Runner:
     ) -> list[Result]:
         if not items:
             return []
+        identity = fingerprint(function, [items, args, kwargs, shuffle], self.output.work)
+        folder = self.folder(function.__name__, identity)
+        return self._blocks(function, folder, dict(enumerate(items)), args, kwargs, ranks, shuffle)
+
+    def _blocks[Result](
+        self,
+        function: Callable[..., Result],
+        folder: Location,
+        items: Mapping[int, tuple[Any, ...]],
+        args: tuple[Any, ...],
+        kwargs: Mapping[str, Any],
+        ranks: bool = False,
+        shuffle: Shuffle[Any, Any] | None = None,
+    ) -> list[Result]:
         name, work_folder = function.__name__, self.output.work
         title, blocks = vars(function).get("title", name), len(items)
-        folder = self.folder(name, fingerprint(function, [items, args, kwargs, shuffle], work_folder))
         record = _read_record(folder)
         markers = self._intact(
-            title, folder, dict(enumerate(record.markers)) if record else read_markers(folder, blocks)
+            title, folder, dict(enumerate(record.markers)) if record else read_markers(folder, items)
         )
         if record and len(markers) == blocks:
             record.cost.reused = True
@@ -173,12 +213,12 @@ class Runner:
         self,
         title: str,
         work: Work,
-        items: Sequence[tuple[Any, ...]],
+        items: Mapping[int, tuple[Any, ...]],
         finished: dict[int, Marker],
         shuffle: Shuffle[Any, Any] | None,
     ) -> _Record:
         folder, blocks, started = work.template.folder, len(items), time.monotonic()
-        waiting = [block for block in range(blocks) if block not in finished]
+        waiting = [block for block in items if block not in finished]
 
         def attempt() -> list[Any]:
             fresh = replace(work, template=replace(work.template, attempt=uuid.uuid4().hex))
@@ -205,14 +245,15 @@ class Runner:
                 if isinstance(outcome, SphereREError):
                     raise outcome
         (folder / "_checkpoints").delete()
-        markers = [
-            marker for _, marker in sorted((finished | dict(zip(waiting, ended, strict=True))).items())
-        ]
+        done = finished | dict(zip(waiting, ended, strict=True))
+        markers = [done[block] for block in items]
         cost = Cost(
             title=title,
             seconds=round(time.monotonic() - started, 2),
             cpu_seconds=round(sum(marker.cpu_seconds for marker in markers), 2),
             blocks=blocks,
+            kept_blocks=len(finished),
+            reused=not waiting,
             peak_memory_mb=max(marker.peak_memory_mb for marker in markers),
             bytes_written=folder.size(),
             bytes_exchanged=sum(marker.bytes_exchanged for marker in markers),

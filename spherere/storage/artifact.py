@@ -87,9 +87,9 @@ class Stored[A: Artifact]:
     def __hash__(self) -> int:
         return hash(self.file)
 
-    def load(self) -> A:
+    def load(self, *, read_only: bool = False) -> A:
         """Its arrays are mapped, so only what is used is read."""
-        return self.kind.of(self.file.read_arrays())
+        return self.kind.of(self.file.read_arrays(read_only=read_only))
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:

@@ -30,7 +30,7 @@ def find_files(location: Location, outside: Location | None) -> list[Found]:
     except PermissionError as error:
         raise InputError(f"{error.filename or location}: cannot be read (permission denied).") from None
     if not files:
-        raise InputError(f"{location}: holds no files of pairs, apart from the output folder.")
+        raise InputError(f"{location}: holds no files, apart from the output folder.")
     return files
 
 

@@ -25,9 +25,10 @@ DISCOVERY_FILES = (
     "suggestions.parquet", "suggestions.tsv", "terms.parquet", "terms.tsv", "_concepts.parquet",
     "unplaced.txt", "metrics.json", "report.html",
 )  # fmt: skip
+MINED_SHEETS, MINED_VECTORS = ("terms.tsv", "definitions.tsv", "pairs.tsv"), "vectors.bin"
 PART_FOLDERS = ("predictions", "vectors")
 # What people open in a spreadsheet and save again.
-SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "terms.tsv", "unplaced.txt")
+SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "unplaced.txt", *MINED_SHEETS)
 _STAGE_FOLDER = re.compile(r"[a-z_]+-[0-9a-f]{16}")
 
 

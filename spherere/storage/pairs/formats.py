@@ -20,7 +20,7 @@ _SAMPLED_LINES = 200
 
 
 def is_parquet(stream: IO[bytes]) -> bool:
-    return _magic(stream) == b"PAR1"
+    return magic_of(stream) == b"PAR1"
 
 
 def published_syntax(source: str, stream: IO[bytes], settings: Input) -> Syntax | None:
@@ -51,7 +51,7 @@ def contents_of(
     find_delimiter: Callable[[list[str]], str],
 ) -> Contents:
     """A workbook or a text file. `header_tests` pick the sheet, and `find_delimiter` sees the first lines."""
-    magic = _magic(stream)
+    magic = magic_of(stream)
     if magic == b"PK\x03\x04":
         return Contents(grids_of(source, workbook_rows(source, stream, settings.sheet, header_tests)))
     if magic == b"\xd0\xcf\x11\xe0":
@@ -76,7 +76,7 @@ def contents_of(
     return Contents(delimited_grids(source, itertools.chain([first], blocks), delimiter, width), is_text=True)
 
 
-def _magic(stream: IO[bytes]) -> bytes:
+def magic_of(stream: IO[bytes]) -> bytes:
     magic = stream.read(4)
     stream.seek(0)
     return magic

@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -18,10 +19,25 @@ from spherere.errors import InputError
 from spherere.storage.listing import NOT_DATA
 from spherere.storage.location import Location, redact
 
-_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
+_UNPACKERS: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".lzma": lzma.open,
+    ".zst": zstd.open,
+}
 _NOTICE = re.compile(r"(^|/)(readme|licen[cs]e)(\.(txt|md))?$", re.IGNORECASE)
 _UNREADABLE = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, UnicodeError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    UnicodeError,
+)
 
 
 class _Watched(io.RawIOBase):

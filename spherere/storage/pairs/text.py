@@ -16,7 +16,9 @@ _UNDECODED = re.compile("[\x00\udc80-\udcff]")
 _MARKS = re.compile("^\ufeff+", re.MULTILINE)  # joined files have them in the middle too
 
 
-def text_blocks(source: str, stream: IO[bytes], magic: bytes, encoding: str | None) -> Iterator[Block]:
+def text_blocks(
+    source: str, stream: IO[bytes], magic: bytes, encoding: str | None, longest: int = MAX_LINE
+) -> Iterator[Block]:
     """Blocks that are wholly blank are left out."""
     encoding = encoding or ("utf-16" if magic[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8")
     try:
@@ -25,7 +27,7 @@ def text_blocks(source: str, stream: IO[bytes], magic: bytes, encoding: str | No
         raise InputError(f"--encoding {encoding}: is not an encoding of text.") from None
     number = blank_from = 1
     while block := text.read(_BLOCK):
-        block = (block + text.readline(MAX_LINE + 1)).removesuffix("\n") + "\n"
+        block = (block + text.readline(longest + 1)).removesuffix("\n") + "\n"
         after = number + block.count("\n")
         if ("\x00" in block or not block.isascii()) and (undecoded := _UNDECODED.search(block)):
             line = number + block.count("\n", 0, undecoded.start())
@@ -33,9 +35,9 @@ def text_blocks(source: str, stream: IO[bytes], magic: bytes, encoding: str | No
                 f"{source}, line {line}: is not {encoding} text. Save the file as UTF-8, "
                 "or name its encoding, as in --encoding cp1252."
             )
-        if (start := _long_line(block)) is not None:
+        if (start := _long_line(block, longest)) is not None:
             line = number + block.count("\n", 0, start)
-            raise InputError(f"{source}, line {line}: is over {MAX_LINE:,} characters long.")
+            raise InputError(f"{source}, line {line}: is over {longest:,} characters long.")
         if "\ufeff" in block:
             block = _MARKS.sub("", block)
         if not block.isspace():
@@ -46,11 +48,11 @@ def text_blocks(source: str, stream: IO[bytes], magic: bytes, encoding: str | No
         number = after
 
 
-def _long_line(block: str) -> int | None:
+def _long_line(block: str, longest: int) -> int | None:
     """Where the first line that is too long starts."""
     start = 0
-    while len(block) - start > MAX_LINE:
-        if (end := block.rfind("\n", start, start + MAX_LINE + 1)) < 0:
+    while len(block) - start > longest:
+        if (end := block.rfind("\n", start, start + longest + 1)) < 0:
             return start
         start = end + 1
     return None
