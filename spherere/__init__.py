@@ -5,10 +5,10 @@ Names are imported when first used, so that `import spherere` loads neither torc
 
 from spherere.errors import InputError, SphereREError
 from spherere.storage.cache import move_unwritable_caches
-lazy from spherere.api import discover, train
+lazy from spherere.api import discover, mine, train
 lazy from spherere.model import Model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "SphereREError", "discover", "train"]
+__all__ = ["InputError", "Model", "SphereREError", "discover", "mine", "train"]
 
 move_unwritable_caches()  # before Numba is imported, in the driver and in each executor

@@ -1,4 +1,4 @@
-"""`spherere.train` and `spherere.discover`: the jobs, from files or from what is in memory."""
+"""`spherere.train`, `discover` and `mine`: the jobs, from files or from what is in memory."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -55,7 +55,9 @@ def train(
         pipeline.run(
             training, scored, output, config, validation=files(validation, labels=True), master=master
         )
-    return Model.load(output, settings={"job": config.job.model_dump()})
+    return Model.load(
+        output, settings=config.model_dump(include={"job": True, "corpus": True, "input": {"encoding"}})
+    )
 
 
 class Discovered(NamedTuple):
@@ -109,6 +111,19 @@ def discover(
     return Discovered(
         read_parquet(folder.root / SUGGESTIONS_FILE), read_parquet(folder.root / TERMS_FILE), metrics
     )
+
+
+@naming_settings()
+def mine(
+    corpus: pipeline.Paths,
+    output: str | os.PathLike[str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Write a corpus's terms, definitions, pairs and vectors into `output`. Returns their counts."""
+    config = load_config(settings={**(settings or {}), "corpus.files": corpus})
+    return pipeline.mine(output, config, master=master)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from spherere.components.encoder import Encoder
 from spherere.components.mixture import Mixture
 from spherere.components.prior import Prior, Projection
 from spherere.components.sphere import Placement, SkipGram, SphereSettings, Walks
+from spherere.corpus import Corpus, Mining
 from spherere.features import Features
 from spherere.section import Names, Section
 from spherere.stages.settings import Job
@@ -44,7 +45,7 @@ class Discovery(Section):
 
 class Config(Section):
     FREE = frozenset({"unrelated", "relations"})
-    UNSAVED = frozenset({"workers", "held_out", "job"})
+    UNSAVED = frozenset({"workers", "held_out", "corpus", "mining", "job"})
 
     seed: int = Field(default=0, ge=0)
     """The same seed and number of workers give the same predictions on one kind of CPU."""
@@ -58,6 +59,7 @@ class Config(Section):
     """What `prepare`, `discover` and `export` need to know of each relation, by its label."""
     input: Input = Input()
     terms: TermSettings = TermSettings()
+    corpus: Corpus = Corpus()
     projection: Projection = Projection()
     features: Features = Features()
     prior: Prior = Prior()
@@ -69,6 +71,7 @@ class Config(Section):
     mixture: Mixture = Mixture()
     decision: Decision = Decision()
     discovery: Discovery = Discovery()
+    mining: Mining = Mining()
     job: Job = Job()
 
     @property

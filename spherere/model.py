@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from spherere import starter
 from spherere.inference.files import open_model
 from spherere.inference.loaded import LoadedModel
 from spherere.inference.similar import SimilarPair, similar_pairs
+from spherere.inference.text import check_corpus
 from spherere.method.arrays import Array
 from spherere.settings import load_config
 from spherere.storage.location import Location
@@ -27,13 +29,17 @@ class Model(LoadedModel):
     ) -> Self:
         """`url` is a model's folder, or its run's; without one, the starter model.
 
-        `settings` may change what training has not fixed.
+        `settings` may change what training has not fixed. A model that was trained with a corpus needs
+        `corpus.files` among them, and reads those files in each call.
         """
-        if url is None:
-            with starter.starter_model(load_config(settings=settings).job) as files:
-                return cls(files, load_config(settings=settings, base=files.config))
-        files = open_model(Location.of(url))
-        return cls(files, load_config(settings=settings, base=files.config))
+        with ExitStack() as stack:
+            if url is None:
+                files = stack.enter_context(starter.starter_model(load_config(settings=settings).job))
+            else:
+                files = open_model(Location.of(url))
+            config = load_config(settings=settings, base=files.config)
+            check_corpus(files, config)
+            return cls(files, config)
 
     def predict(self, pairs: PairsLike) -> list[str]:
         return [self.relations[number] for answers in self.answers(pairs) for number in answers.relations]

@@ -1,6 +1,7 @@
 """The jobs as functions. What can be checked without Spark is checked here, before it starts."""
 
 import importlib.util
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,14 @@ from spherere.stages.fingerprint import code_version
 from spherere.storage.cache import cache_folder
 from spherere.storage.labelled import find_labels, require_two_classes
 from spherere.storage.location import Location, digest
-from spherere.storage.output import DISCOVERY_FILES, MODEL_MANIFEST, SUMMARY_FILES, OutputFolder
+from spherere.storage.output import (
+    DISCOVERY_FILES,
+    MINED_SHEETS,
+    MINED_VECTORS,
+    MODEL_MANIFEST,
+    SUMMARY_FILES,
+    OutputFolder,
+)
 from spherere.storage.pairs import PairFile, check_head, list_files
 from spherere.storage.pairs.reader import HEAD_PAIRS, no_pairs, read_files
 from spherere.storage.predictions import export_tsv
@@ -23,9 +31,13 @@ from spherere.storage.reviews import settled
 from spherere.storage.targets import checked_target
 from spherere.terms.sources import Source, probe_sources, resolve_source
 from spherere.terms.sources.encoder_source import EncoderSource
+lazy from spherere.corpus.pieces import Text
+lazy from spherere.inference.text import check_corpus
+lazy from spherere.mining.phrases import check_language
 lazy from spherere.spark import jobs
 lazy from spherere.spark.cluster import cluster_of
 lazy from spherere.spark.discover import discover as discover_job
+lazy from spherere.spark.mine import mine as mine_job
 lazy from spherere.spark.session import running_spark
 lazy from spherere.stages.runner import Runner
 lazy from spherere.vocabulary.discovery.inputs import checked_files
@@ -33,6 +45,8 @@ lazy from spherere.vocabulary.discovery.inputs import checked_files
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
+
+log = logging.getLogger(__name__)
 
 
 def input_files(paths: Paths | Sequence[PairFile] | None, output: OutputFolder) -> list[PairFile]:
@@ -101,11 +115,19 @@ def check_pairs(pairs: Paths, output: str | os.PathLike[str], config: Config) ->
     _check_heads(input_files(pairs, OutputFolder(Location.of(output))), config, labelled=False)
 
 
-def _locations(files: Sequence[PairFile], config: Config) -> list[Location]:
+def checked_text(config: Config, output: OutputFolder) -> Text | None:
+    if not config.corpus.files:
+        return None
+    text = Text.named(config.corpus, config.input, output.root)
+    text.check_heads()
+    return text
+
+
+def _locations(files: Sequence[PairFile], config: Config, text: Text | None) -> list[Location]:
     """All that a job reads."""
     others = [config.terms.masked_model, config.encoder.model, config.discovery.reranker]
     models = [*config.terms.vectors, *filter(None, others)]
-    return [*(file.location for file in files), *map(Location.of, models)]
+    return [*(file.location for file in (*files, *(text.files if text else ()))), *map(Location.of, models)]
 
 
 def _own_copy(model: ModelFiles, output: OutputFolder) -> ModelFiles:
@@ -134,7 +156,9 @@ def run(
     check_training(train_files, config)
     _check_heads(validation_files, config, labelled=True)
     _check_heads(pair_files, config, labelled=False)
-    inputs = _locations([*train_files, *validation_files, *pair_files], config)
+    if (text := checked_text(config, folder)) and not config.features.corpus:
+        raise InputError("--corpus: would not be read, since features.corpus is off.")
+    inputs = _locations([*train_files, *validation_files, *pair_files], config, text)
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     check_collective(config)
     sources, encoder = find_sources(config)
@@ -144,7 +168,7 @@ def run(
             metrics = jobs.run(
                 runner,
                 config,
-                jobs.RunInputs(train_files, validation_files, pair_files, sources, encoder),
+                jobs.RunInputs(train_files, validation_files, pair_files, sources, encoder, text=text),
             )
         if target:
             export_tsv(folder, target)
@@ -164,8 +188,9 @@ def predict(
     """Apply a saved model to the files of `pairs` that it has not scored into `output` already."""
     config, folder = config or model.config, OutputFolder(Location.of(output))
     model = model.with_settings(config)
-    files = input_files(pairs, folder)
-    inputs = _locations(files, config)
+    check_corpus(model, config)
+    files, text = input_files(pairs, folder), checked_text(config, folder)
+    inputs = _locations(files, config, text)
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     record = {
         "job": "predict",
@@ -178,6 +203,7 @@ def predict(
                 config.input.model_dump(),
                 config.mixture.estimate,
                 write_vectors,
+                text and [text.identity, config.corpus.quotes],
             ]
         ),
     }
@@ -188,7 +214,7 @@ def predict(
         fresh = [file for file in files if str(file) not in kept]
         _check_heads(fresh, config, labelled=False, may_be_empty=bool(kept))
         with spark_runner(folder, config, master) as runner:
-            metrics = jobs.predict(runner, config, model, files, record, kept)
+            metrics = jobs.predict(runner, config, model, files, record, kept, text)
         if target:
             export_tsv(folder, target)
     return metrics
@@ -214,6 +240,7 @@ def discover(
         config=config,
     )
     check_collective(config)
+    text = checked_text(config, folder)
     source, read = files.vocabulary, [*files.terms, *files.definitions, *files.reviews]
     if isinstance(source, ModelFiles):
         if config.discovery.reranker:
@@ -225,11 +252,11 @@ def discover(
     else:
         (sources, reranker), read = discovery_sources(config), [*read, *source]
         record = {"vocabulary": ", ".join(file.location.name for file in source[:3])}
-    with folder.in_use(DISCOVERY_FILES, "discover", _locations(read, config)):
+    with folder.in_use(DISCOVERY_FILES, "discover", _locations(read, config, text)):
         if isinstance(source, ModelFiles):
             files = replace(files, vocabulary=_own_copy(source, folder))
         with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
-            return discover_job(runner, config, files, sources, reranker, record)
+            return discover_job(runner, config, files, sources, reranker, record, text)
 
 
 def draft(
@@ -244,11 +271,32 @@ def draft(
     """Arrange a flat list of terms into a draft hierarchy, by a model that knows kinds and synonyms."""
     folder = OutputFolder(Location.of(output))
     files = checked_files([], input_files(terms, folder), input_files(definitions, folder), [], config=config)
-    model = model.with_settings(config)
-    with folder.in_use(DISCOVERY_FILES, "discover", _locations([*files.terms, *files.definitions], config)):
+    model, text = model.with_settings(config), checked_text(config, folder)
+    with folder.in_use(
+        DISCOVERY_FILES, "discover", _locations([*files.terms, *files.definitions], config, text)
+    ):
         model, sources = _own_copy(model, folder), model.find_sources(config)
         with spark_runner(folder, config, master, "spherere.spark.discover") as runner:
-            return discover_job(runner, config, files, sources, None, {"vocabulary": "a flat list"}, model)
+            return discover_job(
+                runner, config, files, sources, None, {"vocabulary": "a flat list"}, text, model
+            )
+
+
+def mine(output: str | os.PathLike[str], config: Config, *, master: str | None = None) -> dict[str, Any]:
+    """Find the terms of `config.corpus`, with their definitions, candidate pairs and vectors."""
+    folder, settings = OutputFolder(Location.of(output)), config.mining
+    if not (text := checked_text(config, folder)):
+        raise InputError("There is no text to mine. Name it with --corpus.")
+    check_language(text.language)
+    if settings.dimension and not importlib.util.find_spec("gensim"):
+        log.warning("No term vectors will be trained. They need gensim: run `spherere build-gensim`.")
+        settings = settings.model_copy(update={"dimension": 0})
+    names, inputs = [*MINED_SHEETS, MINED_VECTORS, "metrics.json"], [file.location for file in text.files]
+    with (
+        folder.in_use(names, "mine", inputs),
+        spark_runner(folder, config, master, "spherere.spark.mine") as runner,
+    ):
+        return mine_job(runner, text, settings, config.seed)
 
 
 def check_collective(config: Config) -> None:

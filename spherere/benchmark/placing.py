@@ -13,7 +13,7 @@ from spherere.benchmark.tables import Table
 from spherere.config import Config
 from spherere.errors import InputError
 from spherere.method.arrays import keyed_rng
-from spherere.pipeline import discovery_sources
+from spherere.pipeline import checked_text, discovery_sources
 from spherere.spark.discover import discover
 from spherere.stages.fingerprint import code_version
 from spherere.stages.runner import Runner
@@ -88,11 +88,12 @@ class Placing:
     def _result(self, name: str, config: Config, defined: bool) -> float:
         (known, truth), file = self._split(self.data / name), self.data / name / "definitions.tsv"
         definitions, sources = list_files([file.url] * (defined and file.exists())), discovery_sources(config)
+        text = checked_text(config, self.output)
         inputs = digest([known.to_pydict(), truth.select(_COLUMNS).to_pydict()])
         key = digest([
             code_version(__name__), inputs, [each.stamp for each in definitions],
             [source.identity for source in (*sources[0], sources[1]) if source],
-            config.model_dump(mode="json", exclude={"job"}),
+            config.model_dump(mode="json", exclude={"job"}), text and text.identity,
         ])  # fmt: skip
         result = self.output.root / "results" / f"{name}-{key}.json"
         if not result.exists():
@@ -103,7 +104,12 @@ class Placing:
             vocabulary, terms = ([PairFile(folder / each, inputs)] for each in ("known.tsv", "new.tsv"))
             runner = Runner(shared.cluster, OutputFolder(folder / "found"), config.job)
             metrics = discover(
-                runner, config, DiscoveryFiles(vocabulary, terms, definitions), *sources, {"vocabulary": name}
+                runner,
+                config,
+                DiscoveryFiles(vocabulary, terms, definitions),
+                *sources,
+                {"vocabulary": name},
+                text,
             )
             right = first_parent_right(read_parquet(folder / "found" / SUGGESTIONS_FILE), truth)
             result.write_json({"first_parent_right": right, "seed": config.seed, **metrics})

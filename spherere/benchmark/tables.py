@@ -7,13 +7,13 @@ from functools import reduce
 from operator import getitem, or_
 from typing import Any
 
-from spherere.benchmark.experiments import Experiment, Metrics
+from spherere.benchmark.experiments import COGALEX, Experiment, Metrics
+from spherere.benchmark.systems import SYSTEMS
 from spherere.config import Config
 from spherere.evaluation import published
 from spherere.evaluation.baselines import BASELINES
 from spherere.settings import load_config
 
-COGALEX = "CogALexV"
 Table = tuple[str, list[list[str]]]
 
 _NO_EVIDENCE = {"features.evidence": False, "features.votes": False}
@@ -33,6 +33,7 @@ class Tables:
     name: str
     sets: Sequence[str]
     seeds: int
+    rivals: Sequence[str] = tuple(SYSTEMS)
 
     def cell(
         self, set_: str, path: Sequence[str], changes: Mapping[str, Any] | None = None, **kind: Any
@@ -140,6 +141,26 @@ class Tables:
         yield self._f1_table(
             "Baselines on our term vectors", {name: {"baseline": name} for name in BASELINES}, {}
         )
+
+    def systems(self) -> Iterator[Table]:
+        """Each on the sets for which a figure is published."""
+        columns, run_on = self._f1_columns, dict[str, str]()
+        rows = [["", *(heading for heading, *_ in columns)]]
+        for name in self.rivals:
+            figures = [published.F1[SYSTEMS[name].cited_as][place] for *_, place in columns]
+            sets = {set_ for (_, set_, *_), figure in zip(columns, figures, strict=True) if figure}
+            ours = [
+                self.cell(set_, ("scores", measure), baseline=name) if set_ in sets else ""
+                for _, set_, measure, _ in columns
+            ]
+            rows += [*_cited({name: figures}), [f"{name} (ours)", *ours]] if sets else []
+            run_on = dict.fromkeys(sets, name) | run_on
+        yield "The papers' systems, weighted F1", rows
+        rows = [["", "words", "pairs in one sentence", "pairs with a path"]]
+        for set_ in filter(run_on.__contains__, self.sets):
+            found = self.result(Experiment(set_, self.config, baseline=run_on[set_]))["corpus"]
+            rows.append([set_, f"{found['words']:,}", f"{found['met']:.0%}", f"{found['with_paths']:.0%}"])
+        yield "The corpus. The cited systems read 2 to 840 billion words", rows
 
     def lexical(self) -> Iterator[Table]:
         sets = [set_ for set_ in self.sets if set_ != COGALEX]

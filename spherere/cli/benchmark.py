@@ -7,9 +7,11 @@ from functools import cache
 
 from spherere.benchmark.experiments import Laboratory
 from spherere.benchmark.placing import Placing
+from spherere.benchmark.systems import SYSTEMS
 from spherere.benchmark.tables import Table, Tables
 from spherere.cli.common import config_from, format_table
 from spherere.cli.options import BENCHMARK_TABLES
+from spherere.corpus.paths import check_parser
 from spherere.errors import InputError
 from spherere.pipeline import check_collective, spark_runner
 from spherere.settings import load_config
@@ -23,9 +25,15 @@ def benchmark(options: argparse.Namespace) -> None:
         raise InputError(
             "Give --data for the tables of pairs, --vocabularies for that of placing terms, or both."
         )
-    kinds = (*BENCHMARK_TABLES, "ladder") if options.preset == "paper" else BENCHMARK_TABLES
-    if any(kind not in kinds for kind in options.tables or ()):
-        raise InputError("--tables ladder: needs --preset paper.")
+    kinds: tuple[str, ...] = (*BENCHMARK_TABLES, "ladder") if options.preset == "paper" else BENCHMARK_TABLES
+    kinds += ("systems",) * bool(config.corpus.files)
+    for kind, needed in (("ladder", "--preset paper"), ("systems", "--corpus")):
+        if kind in (options.tables or ()) and kind not in kinds:
+            raise InputError(f"--tables {kind}: needs {needed}.")
+    if unknown := set(options.systems or ()) - SYSTEMS.keys():
+        raise InputError(f"--systems {min(unknown)}: choose from {', '.join(SYSTEMS)}.")
+    if options.data and "systems" in (options.tables or (() if options.sweep else kinds)):
+        check_parser(config.corpus.parser)
     check_collective(config)
     sweeps = [
         (key, values.split(",")) for key, _, values in (sweep.partition("=") for sweep in options.sweep)
@@ -43,7 +51,9 @@ def benchmark(options: argparse.Namespace) -> None:
         if not options.data:
             return
         laboratory = Laboratory(Location.of(options.data), output, on_test, runner)
-        tables = Tables(laboratory.result, config, name, options.sets, options.seeds)
+        tables = Tables(
+            laboratory.result, config, name, options.sets, options.seeds, options.systems or tuple(SYSTEMS)
+        )
         for kind in options.tables or (() if sweeps else kinds):
             for table in getattr(tables, kind)():
                 _print(table, options.split)

@@ -131,7 +131,7 @@ def features(options: argparse.Namespace) -> None:
     )
     with _target(options, model.config).create() as stream, pq.ParquetWriter(stream, schema) as writer:
         start = 0
-        for block in model.blocks(table):
+        for block in model.blocks(table, with_text=False):
             for rows, (terms, subjects, objects) in block.batches(
                 max(_FEATURE_FLOATS // projections[:, 0].size, 1)
             ):

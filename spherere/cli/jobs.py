@@ -8,7 +8,7 @@ from typing import Any
 
 from spherere import pipeline, starter
 from spherere.cli.common import config_from, format_scores, format_table
-from spherere.errors import counted
+from spherere.errors import InputError, counted
 from spherere.inference.files import ModelFiles, open_model
 from spherere.storage.location import Location
 from spherere.storage.targets import checked_target
@@ -60,6 +60,8 @@ def _model(options: argparse.Namespace) -> AbstractContextManager[ModelFiles]:
         return nullcontext(open_model(Location.of(options.model)))
     config = config_from(options, starter.SETTINGS)
     starter.check_settings(config)
+    if config.corpus.files:
+        raise InputError("--corpus: the starter model reads none. Train a model with `run --corpus`.")
     pipeline.check_pairs(options.pairs, options.output, config)
     return starter.starter_model(config.job, options.master, Location.of(options.output))
 

@@ -26,13 +26,14 @@ def build_parser() -> argparse.ArgumentParser:
     _score(command("score", "score:score", "score predictions against gold labels"))
     _prepare(command("prepare", "thesaurus:prepare", "check a sheet of pairs, add unrelated ones, split it"))
     _discover(command("discover", "thesaurus:discover", "place a list of new terms in a vocabulary"))
+    _mine(command("mine", "mining:mine", "find terms, definitions, pairs and vectors in text"))
     _export(commands.add_parser("export", help="write SKOS, a review sheet, vectors, features or weights"))
     _doctor(command("doctor", "doctor:doctor", "check Java, Horovod, devices and storage"))
     _similar(command("similar", "explore:similar", "find the pairs most like a pair"))
     _report(command("report", "explore:report", "draw a job's report.html again"))
     _benchmark(command("benchmark", "benchmark:benchmark", "print published tables beside our figures"))
     _build_horovod(command("build-horovod", "horovod:build", "build Horovod for the installed torch"))
-    command("build-gensim", "gensim:build", "build gensim, which reads binary vector files")
+    command("build-gensim", "gensim:build", "build gensim, which reads and trains fastText vectors")
     return parser
 
 
@@ -129,9 +130,18 @@ def _settings(parser: argparse.ArgumentParser, *, preset: bool = False) -> Any:
         action="append",
         metavar="FILE|HUB_MODEL",
     )
+    _overrides(options)
+    return options
+
+
+def _overrides(options: Any) -> None:
     options.add_argument("--config", metavar="FILE", help="YAML settings")
     options.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
-    return options
+
+
+def _corpus(parser: argparse.ArgumentParser, purpose: str, *, required: bool = False) -> None:
+    summary = f"plain text, JSON Lines or Parquet {purpose}"
+    _setting(parser, "--corpus", "corpus.files", summary, required=required, **_PAIRS | {"metavar": "TEXT"})
 
 
 def _job(parser: argparse.ArgumentParser) -> None:
@@ -152,12 +162,14 @@ def _classifying(parser: argparse.ArgumentParser, *, otherwise: str = "") -> Non
         "below it a pair is marked undecided",
         metavar="P",
     )
+    _corpus(parser, "in which to look for the pairs")
     _job(parser)
     _reading(parser)
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="DIR", help="a run's model folder")
+    _corpus(parser, "for a model that reads one")
 
 
 def _run(parser: argparse.ArgumentParser) -> None:
@@ -221,11 +233,22 @@ def _discover(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--review", help="the decisions of earlier rounds", **_FILES)
     summary = "each term is a new concept, and no label of another"
     _setting(parser, "--all-new", "discovery.all_new", summary, action="store_const", const=True)
+    _corpus(parser, "that defines and relates the terms")
     _job(parser)
     _reading(parser)
     _setting(
         _settings(parser, preset=True), "--workers", "workers", "ranks that tune the reranker", metavar="N"
     )
+
+
+def _mine(parser: argparse.ArgumentParser) -> None:
+    _corpus(parser, "to mine", required=True)
+    _job(parser)
+    _setting(parser, "--count", "mining.terms", "the most terms to write (default: 1000)", metavar="N")
+    _setting(parser, "--language", "input.language", "of the text (default: en)", metavar="TAG")
+    _setting(parser, "--encoding", "input.encoding", "of text files (default: UTF-8)")
+    _setting(parser, "--seed", "seed", "for the vectors", metavar="N")
+    _overrides(parser)
 
 
 def _export(parser: argparse.ArgumentParser) -> None:
@@ -315,13 +338,15 @@ def _benchmark(parser: argparse.ArgumentParser) -> None:
         "--output", default="out/benchmark", metavar="DIR", help="results are kept here, and not run again"
     )
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local mode)")
+    _corpus(parser, "for our own rows, and for the table of the papers' systems")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument(
         "--tables",
         nargs="+",
-        choices=(*BENCHMARK_TABLES, "ladder"),
-        help="(default: all; the ladder is --preset paper's)",
+        choices=(*BENCHMARK_TABLES, "ladder", "systems"),
+        help="(default: all; the ladder needs --preset paper, and the systems --corpus)",
     )
+    parser.add_argument("--systems", nargs="+", metavar="NAME", help="of the papers' systems (default: all)")
     parser.add_argument("--seeds", type=_positive, default=3, metavar="N")
     parser.add_argument(
         "--split", choices=("test", "validation"), default="test", help="choose settings on validation"

@@ -97,6 +97,11 @@ def discover(options: argparse.Namespace) -> None:
             f"Definitions were read for {counted(metrics['defined_concepts'], 'concept')} and "
             f"{counted(metrics['defined_terms'], 'term')}."
         )
+    if "corpus_words" in metrics:
+        print(
+            f"The corpus's {counted(metrics['corpus_words'], 'word')} hold {metrics['terms_in_corpus']:,} "
+            f"of the new terms, and gave {counted(metrics['defined_by_corpus'], 'definition')}."
+        )
     print(f"{counted(metrics['suggestions'], 'suggestion')}.", end=" " if metrics["thresholds"] else "\n")
     if metrics["thresholds"]:
         print(

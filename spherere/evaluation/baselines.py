@@ -46,26 +46,30 @@ def _supervised(combine: Callable[[Array, Array], Array], kind: str, problem: Pr
         return np.asarray(classifier.fit(train, problem.relations).predict(test))
 
 
-def _cosines(vectors: Array, pairs: Array) -> Array:
+def cosines(vectors: Array, pairs: Array) -> Array:
     return np.einsum("nd,nd->n", vectors[pairs[:, 0]], vectors[pairs[:, 1]])
 
 
 def _negative_ranks(vectors: Array, pairs: Array) -> Array:
-    ranks, cosines = np.empty(len(pairs)), _cosines(vectors, pairs)
+    ranks, own = np.empty(len(pairs)), cosines(vectors, pairs)
     for subject in np.unique(pairs[:, 0]):
         rows = pairs[:, 0] == subject
-        ranks[rows] = np.searchsorted(np.sort(vectors @ vectors[subject]), cosines[rows]) - len(vectors)
+        ranks[rows] = np.searchsorted(np.sort(vectors @ vectors[subject]), own[rows]) - len(vectors)
     return ranks
+
+
+def best_threshold(closeness: Array, related: Array) -> float:
+    """That at or above which the related pairs are found with the best F1."""
+    order = np.argsort(-closeness, kind="stable")
+    halves = np.cumsum(related[order]) / (np.arange(1, len(order) + 1) + related.sum())
+    return float(closeness[order][halves.argmax()])
 
 
 def _thresholded(closeness: Callable[[Array, Array], Array], bands: int, problem: Problem) -> Array:
     """Related above the threshold of best training F1; each band above it takes its commonest relation."""
     train, test = (closeness(problem.vectors, pairs) for pairs in (problem.train, problem.test))
     related = problem.relations != problem.unrelated
-    order = np.argsort(-train, kind="stable")
-    threshold = train[order][
-        np.argmax(np.cumsum(related[order]) / (np.arange(1, len(train) + 1) + related.sum()))
-    ]
+    threshold = best_threshold(train, related)
     above = related & (train >= threshold)
     edges = np.quantile(train[above], np.linspace(0, 1, bands + 1)[1:-1])
     votes = np.zeros((bands, problem.relations.max() + 1))
@@ -81,7 +85,7 @@ def _joined(x: Array, y: Array) -> Array:
 BASELINES: dict[str, Callable[[Problem], Array]] = {
     "Majority": _majority,
     "Random": _random,
-    "Cosine threshold": partial(_thresholded, _cosines, 1),
+    "Cosine threshold": partial(_thresholded, cosines, 1),
     "Neighbour rank (LOPE)": partial(_thresholded, _negative_ranks, 8),
     "SVM on the product (HsH)": partial(_supervised, np.multiply, "svm"),
     "Concat": partial(_supervised, _joined, "linear"),

@@ -14,6 +14,8 @@ class Features(Section):
     """Votes of the labelled terms and pairs nearby."""
     probes: bool = True
     """How well each term fills the masks of `terms.prompt` about the other, if that helps on a sample."""
+    corpus: bool = True
+    """How often, and by which words, the sentences of `--corpus` join the two terms."""
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -9,10 +9,12 @@ import pyarrow as pa
 from spherere.components.mixture import Estimate
 from spherere.components.mixture.predictor import SAMPLE_PAIRS, in_sample
 from spherere.config import Config
+from spherere.corpus.counts import Evidence
 from spherere.inference.answers import Answers, answer_fields, answer_table
 from spherere.inference.files import ModelFiles
 from spherere.inference.pinning import held_open
 from spherere.inference.predictor import Predictor
+from spherere.inference.text import scanned_here, with_quotes
 from spherere.method.arrays import Array, pair_keys
 from spherere.stages.device import choose_device
 from spherere.storage.cache import cache_folder
@@ -50,17 +52,24 @@ class LoadedModel:
     def classify(self, pairs: PairsLike) -> pa.Table:
         """The columns of a job's predictions, from `subject` on."""
         table = as_table(pairs, self.config.input, labelled=False).select(["subject", "object"])
+        answered = [
+            with_quotes(answer_table(answers, self.relations), block)
+            for block, answers in self._answered(table)
+        ]
         none = pa.schema(answer_fields(self.relations)).empty_table()
-        answered = (answer_table(answers, self.relations) for answers in self.answers(table))
-        return side_by_side(table, pa.concat_tables([none, *answered]))
+        return side_by_side(table, pa.concat_tables(answered or [none]))
 
     def answers(self, pairs: PairsLike, embedded: bool = False) -> Iterator[Answers]:
         table = as_table(pairs, self.config.input, labelled=False)
-        estimate, mirrored = self._estimate(table), None
+        return (answers for _, answers in self._answered(table, embedded))
+
+    def _answered(self, table: pa.Table, embedded: bool = False) -> Iterator[tuple[Block, Answers]]:
+        text = scanned_here(self.files, self.config, table)
+        estimate, mirrored = self._estimate(table, text), None
         if not estimate and len(table) > self.config.job.block_pairs:
             mirrored = Mirrored.among(*self._keys(table))
-        for block in self._blocks(table):
-            yield self.predictor.answer(block, estimate, mirrored, embedded=embedded)
+        for block in self._blocks(table, text):
+            yield block, self.predictor.answer(block, estimate, mirrored, embedded=embedded)
 
     def _keys(self, table: pa.Table) -> tuple[Array, Array]:
         _, keys, subjects, objects = encode_terms(table["subject"], table["object"], self.config.input)
@@ -68,21 +77,25 @@ class LoadedModel:
 
     def estimate(self, pairs: PairsLike) -> Estimate:
         """What kind of collection the pairs are, as a value for the setting `mixture.estimate`."""
-        return self._estimate(as_table(pairs, self.config.input, labelled=False))
+        table = as_table(pairs, self.config.input, labelled=False)
+        return self._estimate(table, scanned_here(self.files, self.config, table))
 
-    def _estimate(self, table: pa.Table) -> Estimate:
+    def _estimate(self, table: pa.Table, text: Evidence | None) -> Estimate:
         if self.config.mixture.estimate is not None or not self.predictor.mixture:
             return self.config.mixture.estimate or ()
         if len(table) > SAMPLE_PAIRS:
             table = table.filter(in_sample(pair_keys(*self._keys(table)), len(table)))
-        samples = (self.predictor.samples(block, np.arange(len(block))) for block in self._blocks(table))
+        samples = (
+            self.predictor.samples(block, np.arange(len(block))) for block in self._blocks(table, text)
+        )
         return self.predictor.estimate([sample for own in samples for sample in own])
 
-    def blocks(self, pairs: PairsLike) -> Iterator[Block]:
+    def blocks(self, pairs: PairsLike, *, with_text: bool = True) -> Iterator[Block]:
         """The pairs with their terms described, as the job's blocks are."""
-        return self._blocks(as_table(pairs, self.config.input, labelled=False))
+        table = as_table(pairs, self.config.input, labelled=False)
+        return self._blocks(table, scanned_here(self.files, self.config, table) if with_text else None)
 
-    def _blocks(self, table: pa.Table) -> Iterator[Block]:
+    def _blocks(self, table: pa.Table, text: Evidence | None) -> Iterator[Block]:
         lexicon = self.predictor.lexicon
         for start in range(0, len(table), self.config.job.block_pairs):
             part = table.slice(start, self.config.job.block_pairs)
@@ -93,5 +106,11 @@ class LoadedModel:
                 described = lexicon.look_up(keys[new], unknown, self.sources, cache, self.predictor.device)
                 terms += Shards((described.arrays(),), (len(new),))
             yield Block(
-                terms, table_rows(lexicon.known.keys, keys[new], keys), Texts(texts), keys, subjects, objects
+                terms,
+                table_rows(lexicon.known.keys, keys[new], keys),
+                Texts(texts),
+                keys,
+                subjects,
+                objects,
+                text,
             )

@@ -14,6 +14,7 @@ from spherere.evaluation.tally import tally_block
 from spherere.inference.answers import answer_table
 from spherere.inference.files import ModelFiles
 from spherere.inference.predictor import Predictor
+from spherere.inference.text import with_quotes
 from spherere.method.arrays import scramble
 from spherere.method.scores import Scores
 from spherere.stages.task import Task, stage
@@ -74,7 +75,9 @@ def predict_pairs(
         "subject": read.spelled_subjects.strings.cast(pa.string()),
         "object": read.spelled_objects.strings.cast(pa.string()),
     })  # fmt: skip
-    tables = {"predictions": side_by_side(rows, answer_table(answers, model.labels.relations))}
+    tables = {
+        "predictions": side_by_side(rows, with_quotes(answer_table(answers, model.labels.relations), block))
+    }
     if write_vectors:
         tables["vectors"] = rows.append_column("vector", vector_column(answers.vectors))
     for name, table in tables.items():

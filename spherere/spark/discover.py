@@ -1,10 +1,12 @@
 """`discover`: the order of its stages, from a vocabulary and a list of terms to ranked suggestions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from spherere.config import Config, Discovery
+from spherere.corpus.pieces import Text, text_pieces
+from spherere.corpus.scan import scan
 from spherere.inference.files import ModelFiles
 from spherere.spark.jobs import shipped
 from spherere.stages.notes import log_notes
@@ -17,6 +19,7 @@ from spherere.vocabulary.discovery import drafting, reranking, stages
 from spherere.vocabulary.discovery.inputs import DiscoveryFiles
 from spherere.vocabulary.discovery.lists import Scored
 from spherere.vocabulary.discovery.publishing import Findings, write_results
+from spherere.vocabulary.discovery.reading import Support, list_labels, read_statements
 from spherere.vocabulary.discovery.rehearsal import RANKERS, Kind
 from spherere.vocabulary.discovery.reranker import Opinions
 from spherere.vocabulary.discovery.scene import rounds
@@ -27,6 +30,13 @@ _FEW_BLOCKS = 2  # so that a small job too uses more than one core
 
 def _blocks(count: int, size: int) -> range:
     return range(max(-(-count // size), min(_FEW_BLOCKS, count)))
+
+
+def _with_text(runner: Runner, read: stages.Read, text: Text) -> tuple[stages.Read, Stored[Support]]:
+    asked = runner.one(list_labels, read.catalogue, read.language.partition("-")[0] or text.language)
+    statistics = scan(runner, text_pieces(runner, text), asked, 1)
+    catalogue, support, sizes = runner.one(read_statements, read.catalogue, statistics)
+    return replace(read, catalogue=catalogue, sizes=read.sizes | sizes), support
 
 
 def _describe(
@@ -127,6 +137,7 @@ def discover(
     sources: Sequence[Source],
     reranker: Source | None,
     record: dict[str, Any],
+    text: Text | None = None,
     pair_model: ModelFiles | None = None,
 ) -> dict[str, Any]:
     """`record` names the vocabulary for the manifest. A `pair_model` arranges a list that has none."""
@@ -138,6 +149,7 @@ def discover(
     )
     read = runner.one(stages.read_inputs, files, reading)
     log_notes(read.notes)
+    read, support = _with_text(runner, read, text) if text else (read, None)
     described, coverage = _describe(runner, config, read, sources)
     blocks = _blocks(coverage.terms - coverage.missing, _BLOCK_TERMS)
     if pair_model:
@@ -146,7 +158,7 @@ def discover(
     else:
         findings = _rehearsed(runner, config, read, described, blocks, reranker)
     folder, summary = runner.one(
-        write_results, read, described, findings, config.discovery, record["vocabulary"]
+        write_results, read, described, findings, config.discovery, record["vocabulary"], support
     )
     metrics = summary | {"coverage": asdict(coverage), "stages": runner.spent()}
     (folder / "metrics.json").write_json(metrics)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from spherere.components.classifier.fit import ClassifierData, fit_classifier
@@ -16,6 +16,7 @@ from spherere.components.sphere import JointVectors
 from spherere.components.sphere.fit import FittedSphere, fit_sphere
 from spherere.components.sphere.placement import BlockWalks, place_training
 from spherere.config import Config
+from spherere.corpus.pieces import Text
 from spherere.errors import counted
 from spherere.inference.files import ModelFiles, terms_part
 from spherere.stages.runner import Runner
@@ -27,6 +28,7 @@ from spherere.terms.labelled import LabelledFile
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage
 from spherere.terms.sources.finding import held_parts
+from spherere.terms.text import TextCoverage, labelled_text
 from spherere.terms.trial import Verdict, tried_sources
 from spherere.training.session import TrainingRecord
 
@@ -42,6 +44,7 @@ class Groundwork:
     coverage: Coverage
     prior: FittedPrior
     probes: Verdict | None
+    text: TextCoverage | None
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Fitted:
 
 
 def lay_groundwork(
-    runner: Runner, config: Config, file: LabelledFile, sources: Sequence[Source]
+    runner: Runner, config: Config, file: LabelledFile, sources: Sequence[Source], text: Text | None = None
 ) -> Groundwork:
     pairs, terms = counted(sum(file.relation_sizes), "labelled pair"), counted(file.terms, "term")
     log.info("%s of %s; relations: %s", pairs, terms, ", ".join(file.labels.relations))
@@ -61,11 +64,13 @@ def lay_groundwork(
             "No label means unrelated, so every pair will be given some relation. "
             "Name one with --unrelated, or add unrelated pairs with `spherere prepare`."
         )
+    statistics, text_coverage = labelled_text(runner, text, file.pairs) if text else (None, None)
     sources, verdict = tried_sources(runner, file, sources)
     training, coverage = fit_terms(runner, file, sources, config.terms)
     projections = fit_projections(runner, training, config.projection)
+    training = replace(training, text=statistics)
     prior = fit_prior(runner, training, projections, config.features.groups, config.prior, config.seed)
-    return Groundwork(sources, training, coverage, prior, verdict)
+    return Groundwork(sources, training, coverage, prior, verdict, text_coverage)
 
 
 def walk_capacity(config: Config, relations: int) -> int:
@@ -121,6 +126,7 @@ def _model(config: Config, ground: Groundwork, later: Sequence[Stored[Any]]) -> 
         prior.model.weights,
         prior.pairs,
         *later,
+        *([training.text.space] if training.text and training.text.space else []),
     ]
     parts: dict[str, Location] = {each.kind.PART: each.file for each in stored}
     parts |= {
@@ -155,6 +161,7 @@ def _metrics(
         "dimension": ground.training.dimension,
         "coverage": asdict(ground.coverage),
         **({"probes": asdict(ground.probes) | {"used": ground.probes.helps}} if ground.probes else {}),
+        **({"corpus": asdict(ground.text)} if ground.text else {}),
         "sample": {
             "labelled": sphere.sample.labelled,
             "unlabelled": sphere.sample.unlabelled,

@@ -14,6 +14,7 @@ from pyspark.sql.types import StructField, StructType
 
 from spherere.components.mixture.predictor import SAMPLE_PAIRS
 from spherere.config import Config
+from spherere.corpus.patterns import PatternSpace
 from spherere.errors import InputError
 from spherere.inference.answers import answer_fields
 from spherere.inference.files import ModelFiles
@@ -39,6 +40,11 @@ _loaded: dict[str, LoadedModel] = {}  # per Python worker
 def transform(
     model: LoadedModel, frame: DataFrame, subject: str, object_: str, scratch: str | None
 ) -> DataFrame:
+    if model.files.has(PatternSpace):
+        raise InputError(
+            "The model reads a corpus, which `transform` would scan for each batch. "
+            "Save the pairs, and use `spherere predict --corpus`."
+        )
     if absent := [name for name in (subject, object_) if name not in frame.columns]:
         raise InputError(f"The DataFrame has no column {absent[0]!r}, only {frame.columns}.")
     taken = {name.casefold() for name in frame.columns}

@@ -7,6 +7,9 @@ from typing import Any
 
 from spherere.components.mixture import Estimate
 from spherere.config import Config
+from spherere.corpus.counts import Statistics
+from spherere.corpus.patterns import PatternSpace
+from spherere.corpus.pieces import Text
 from spherere.inference.files import ModelFiles, save_model
 from spherere.inference.one_way import prior_of
 from spherere.spark.apply import apply, prepare_report, publish
@@ -28,6 +31,7 @@ from spherere.terms.lexicon import Lexicon
 from spherere.terms.new_terms import describe_collection
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage
+from spherere.terms.text import collection_text
 
 _ENCODER_BLOCK_PAIRS = 10_000  # a pair may take 30 ms, so a small collection too should spread over the cores
 
@@ -42,6 +46,7 @@ class RunInputs:
     sources: Sequence[Source]
     encoder: Source | None
     reading: Input | None = None  # of `pairs`, if they are not laid out as the user's files are
+    text: Text | None = None
 
 
 def _block_pairs(config: Config, relations: int) -> int:
@@ -58,27 +63,35 @@ def shipped(runner: Runner, source: Source) -> Source:
     return source if runner.cluster.local else source.ship(runner.folder("source", source.identity))
 
 
-def _collection(
+def described_collection(
     runner: Runner,
     config: Config,
     blocks: Sequence[BlockFile],
     lexicon: Lexicon,
     known: Shards,
     find_sources: Callable[[], Sequence[Source]],
+    text: Statistics | None = None,
 ) -> tuple[Collection, Coverage]:
     new, coverage = describe_collection(runner, blocks, lexicon, find_sources, config.terms.min_coverage)
-    return collect(runner, blocks, lexicon, known, new), coverage
+    return collect(runner, blocks, lexicon, known, new, text), coverage
 
 
 def collection_for(
-    runner: Runner, config: Config, model: ModelFiles, blocks: Sequence[BlockFile]
+    runner: Runner, config: Config, model: ModelFiles, blocks: Sequence[BlockFile], text: Text | None
 ) -> tuple[Collection, Coverage]:
     """The blocks with their terms described for a saved model."""
 
     def find_sources() -> list[Source]:
         return [shipped(runner, source) for source in model.find_sources(config)]
 
-    return _collection(runner, config, blocks, prior_of(model).lexicon, model.known_terms(), find_sources)
+    found = (
+        collection_text(runner, text, blocks, model.part(PatternSpace), config.corpus.quotes)
+        if text
+        else None
+    )
+    return described_collection(
+        runner, config, blocks, prior_of(model).lexicon, model.known_terms(), find_sources, found
+    )
 
 
 def estimate_for(runner: Runner, config: Config, model: ModelFiles, collection: Collection) -> Estimate:
@@ -86,7 +99,7 @@ def estimate_for(runner: Runner, config: Config, model: ModelFiles, collection: 
     return estimated(runner, model, collection)[0] if given is None else given
 
 
-def _labelled(
+def labelled_file(
     runner: Runner, config: Config, train: Sequence[PairFile], validation: Sequence[PairFile]
 ) -> LabelledFile:
     held_out = HeldOut(config.held_out if config.decision.calibrate else 0, bool(config.encoder.model))
@@ -106,23 +119,26 @@ def _labelled(
 def fit(runner: Runner, config: Config, train: Sequence[PairFile], sources: Sequence[Source]) -> ModelFiles:
     """A model without a pair encoder, and nothing else. Its parts lie in the work folder."""
     sources = [shipped(runner, source) for source in sources]
-    ground = lay_groundwork(runner, config, _labelled(runner, config, train, []), sources)
+    ground = lay_groundwork(runner, config, labelled_file(runner, config, train, []), sources)
     none = collect(runner, [], ground.training.lexicon, ground.training.table, [])
     return fit_model(runner, config, ground, none, None).model
 
 
 def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Groundwork, Collection, Coverage]:
     sources = [shipped(runner, source) for source in inputs.sources]
-    file = _labelled(runner, config, inputs.train, inputs.validation)
+    file = labelled_file(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
     blocks = read_blocks(
         runner, inputs.pairs, inputs.reading or config.input, _block_pairs(config, len(file.labels.relations))
     )
     if not blocks:
         raise no_pairs(inputs.pairs)
-    ground = lay_groundwork(runner, config, file, sources)
-    return ground, *_collection(
-        runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: ground.sources
+    ground = lay_groundwork(runner, config, file, sources, inputs.text)
+    space, found = ground.training.text and ground.training.text.space, None
+    if inputs.text and space:
+        found = collection_text(runner, inputs.text, blocks, space, config.corpus.quotes)
+    return ground, *described_collection(
+        runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: ground.sources, found
     )
 
 
@@ -155,6 +171,7 @@ def predict(
     files: Sequence[PairFile],
     record: Mapping[str, Any],
     kept: Mapping[str, Scored],
+    text: Text | None,
 ) -> dict[str, Any]:
     prepare_report()
     scored = [file for file in files if str(file) not in kept]
@@ -162,7 +179,7 @@ def predict(
     blocks = read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations)))
     if not blocks and not any(entry["parts"] for entry in kept.values()):
         raise no_pairs(files)
-    collection, coverage = collection_for(runner, config, model, blocks)
+    collection, coverage = collection_for(runner, config, model, blocks, text)
     if not kept:
         estimate = estimate_for(runner, config, model, collection)
     else:  # the rows that are kept were judged by the earlier estimate
@@ -176,7 +193,7 @@ def predict(
                 log.info(
                     "Most pairs are new and of another kind than the earlier ones, so all are scored again"
                 )
-                return predict(runner, config, model, files, record, {})
+                return predict(runner, config, model, files, record, {}, text)
             log.warning(
                 "The new pairs are of another kind than those in %s, so their confidence is less true. "
                 "Give them an --output of their own.",

@@ -10,6 +10,7 @@ from typing import Concatenate
 
 import numpy as np
 
+from spherere.corpus.counts import Statistics
 from spherere.method.arrays import Array, key_ranges
 from spherere.stages.cluster import Shuffle
 from spherere.stages.runner import Runner
@@ -55,6 +56,7 @@ class Share:
 
     file: BlockFile
     table: TermTable
+    text: Statistics | None = None
     rows: Rows | None = field(default=None, compare=False)  # its terms', if the shuffle brought them
 
     def open(self) -> tuple[PairBlock, Block]:
@@ -67,7 +69,8 @@ class Share:
             )
         else:
             table, rows = self.table.locate(read.keys)
-        return read, Block(table, rows, read.texts, read.keys, read.subjects, read.objects)
+        text = self.text.open() if self.text else None
+        return read, Block(table, rows, read.texts, read.keys, read.subjects, read.objects, text)
 
 
 @dataclass(frozen=True)
@@ -162,7 +165,12 @@ class Collection:
 
 
 def collect(
-    runner: Runner, files: Sequence[BlockFile], lexicon: Lexicon, known: Shards, new: Sequence[NewTerms]
+    runner: Runner,
+    files: Sequence[BlockFile],
+    lexicon: Lexicon,
+    known: Shards,
+    new: Sequence[NewTerms],
+    text: Statistics | None = None,
 ) -> Collection:
     terms = len(known) + sum(each.found.count for each in new)
     table = TermTable(lexicon, known, new, terms > SMALL_TABLE)
@@ -170,5 +178,6 @@ def collect(
         -(-terms // TERMS_PER_JOIN) if files and table.is_large and not runner.output.root.is_local else 0
     )
     return Collection(
-        [Share(file, table) for file in files], runner.reduce(index_requests, KeysByRange(files, ranges))
+        [Share(file, table, text) for file in files],
+        runner.reduce(index_requests, KeysByRange(files, ranges)),
     )

@@ -1,11 +1,12 @@
 """From the labelled pairs to their terms' space, the label graph and the table of known terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import batched
 
 import numpy as np
 
+from spherere.corpus.counts import Statistics
 from spherere.method.graph import build_graph, choose_path_columns
 from spherere.method.neighbours import MAX_REFERENCE_TERMS
 from spherere.method.probes import fit_centre
@@ -21,6 +22,7 @@ from spherere.terms.lexicon import Described, Lexicon
 from spherere.terms.raw import RawVectors
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage, checked_coverage, coverage_of
+from spherere.terms.table import Block
 
 _PARTS = 4  # of a shard, embedded by a task each, so that a small set too keeps all cores busy
 _PART_TERMS = TERMS_PER_SHARD // _PARTS
@@ -36,6 +38,7 @@ class TrainingSet:
     table: Shards
     dimension: int
     is_probed: bool
+    text: Statistics | None = None
 
     @property
     def classes(self) -> int:
@@ -43,6 +46,14 @@ class TrainingSet:
 
     def load(self) -> Labelled:
         return self.file.pairs.load()
+
+    def block(self, labelled: Labelled, out_of_text: float = 0) -> Block:
+        """`out_of_text` is a share of the terms that the corpus is to seem to lack."""
+        text = replace(self.text.open(), hidden=out_of_text) if self.text else None
+        keys = labelled.keys
+        return Block(
+            self.table, np.arange(len(keys)), labelled.texts, keys, labelled.subjects, labelled.objects, text
+        )
 
 
 def fit_terms(

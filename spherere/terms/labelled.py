@@ -17,10 +17,8 @@ from spherere.storage.pairs import PairFile
 from spherere.storage.pairs.reader import read_files
 from spherere.storage.reviews import Declared, settled
 from spherere.storage.settings import Input
-from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, encode_terms
 from spherere.terms.shapes import Shape, find_shapes
-from spherere.terms.table import Block
 
 SLICES = 20  # a training pair's evidence comes from the other slices
 VALIDATION = SLICES  # the validation pairs follow as one more
@@ -57,9 +55,6 @@ class Labelled(Artifact):
 
     def edges(self, rows: Array) -> Array:
         return np.stack([self.subjects[rows], self.objects[rows], self.relations[rows]], axis=1)
-
-    def block(self, table: Shards) -> Block:
-        return Block(table, np.arange(len(self.keys)), self.texts, self.keys, self.subjects, self.objects)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class TermList(Artifact):
         return TermList(self.keys[rows], Texts(self.texts.strings.take(rows)))
 
 
-def _distinct(lists: Sequence[TermList]) -> TermList:
+def distinct_terms(lists: Sequence[TermList]) -> TermList:
     keys = np.concatenate([np.zeros(0, np.uint64), *(each.keys for each in lists)])
     texts = pa.concat_arrays([Texts([]).strings, *(each.texts.strings for each in lists)])
     return TermList(keys, Texts(texts)).take(np.unique(keys, return_index=True)[1])
@@ -56,11 +56,11 @@ class TermsByKey(Shuffle[TermList, TermList]):
 
     def send(self, sender: int) -> Iterator[tuple[int, TermList]]:
         blocks = [file.block.load() for file in self.files[sender :: self.senders]]
-        terms = _distinct([TermList(block.keys, block.texts) for block in blocks])
+        terms = distinct_terms([TermList(block.keys, block.texts) for block in blocks])
         return ((number, terms.take(rows)) for number, rows in key_ranges(terms.keys, self.blocks))
 
     def gather(self, block: int, messages: list[TermList]) -> TermList:
-        return _distinct(messages)
+        return distinct_terms(messages)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from spherere.corpus.counts import Evidence
 from spherere.method.arrays import Array, grouping, pair_keys
 from spherere.method.inputs import Ends
 from spherere.method.spelling import code_points
@@ -33,6 +34,7 @@ class Terms:
     table: Shards
     rows: Array
     texts: Texts
+    text: Evidence | None = None
     _columns: dict[Column, Array] = field(default_factory=dict)
     _code_points: tuple[Array, Array] | None = None
 
@@ -79,6 +81,7 @@ class Block:
     keys: Array
     subjects: Array
     objects: Array
+    text: Evidence | None = None  # what the corpus says of the pairs
 
     def __len__(self) -> int:
         return len(self.subjects)
@@ -92,7 +95,9 @@ class Block:
         used = np.zeros(len(self.keys), bool)
         used[subjects] = used[objects] = True
         distinct, places = np.flatnonzero(used), np.cumsum(used) - 1
-        terms = Terms(self.table, self.table_rows[distinct], Texts(self.texts.strings.take(distinct)))
+        terms = Terms(
+            self.table, self.table_rows[distinct], Texts(self.texts.strings.take(distinct)), self.text
+        )
         return Pairs(terms, places[subjects], places[objects])
 
     def batches(self, size: int, rows: Array | None = None) -> Iterator[tuple[Array, Pairs]]:

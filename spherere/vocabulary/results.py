@@ -19,6 +19,7 @@ SUGGESTIONS = pa.schema({
     # or the end of another `link`. It is a known concept, or another new term if it has no id.
     "role": pa.string(),
     "path": pa.string(),  # of the other end, from the top down to itself
+    "sentence": pa.string(),  # of the corpus, that states the link; null if there is none
 })  # fmt: skip
 
 # A row for each distinct term of the list, in its order.

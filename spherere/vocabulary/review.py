@@ -49,7 +49,7 @@ def _cells(row: dict[str, Any], definition: str | None) -> list[Any]:
     cells = {name.replace("_", " "): cell for name, cell in row.items()} | {
         "new term": row["term"],
         "confidence": round(row["confidence"], 3),
-        "supported by": "; ".join(row["supported_by"] or ()),
+        "supported by": "; ".join([*(row["supported_by"] or ()), *filter(None, [row.get("sentence")])]),
         "definition": definition,
     }
     return ["" if cells.get(name) is None else cells[name] for name in REVIEW_HEADER]

@@ -86,6 +86,23 @@ def test_the_printed_precision_is_the_real_one(found, made):
         assert each["precision"] == pytest.approx(np.mean([is_right(made, row) for row in above]), abs=0.1)
 
 
+def test_a_corpus_places_a_term_and_is_quoted(found, made, command, tmp_path):
+    """The stranger has no definition here, and its vector says nothing."""
+    links = rdflib.Graph().parse(made.folder / "known.ttl").subject_objects(SKOS.broader)
+    stated = [(x.removeprefix(BASE), y.removeprefix(BASE)) for x, y in sorted(links)]
+    stated.append(("stranger", made.parents["stranger"]))
+    text = write_rows(tmp_path / "text.txt", [(f"=We like {y}s such as {x}s.",) for x, y in stated])
+    write_rows(made.folder / "names.tsv", [("term",), *((term,) for term in made.parents)])
+    assert "The corpus's" in command(*made.arguments(tmp_path / "out", "names.tsv"), "--corpus", text)
+    best = first_parents(tmp_path / "out")["stranger"]
+    assert (best["object"], best["sentence"]) == (
+        stated[-1][1],
+        f"=We like {stated[-1][1]}s such as strangers.",
+    )
+    assert "'" + best["sentence"] in [row[-1] for row in read_rows(tmp_path / "out/suggestions.tsv")]
+    assert not any(row["sentence"] for row in rows(found))
+
+
 def test_the_tables_keep_their_columns(found):
     assert [pq.read_schema(found / f"{name}.parquet") for name in ("suggestions", "terms")] == [
         SUGGESTIONS,

@@ -50,6 +50,7 @@ SUGGESTED = [
     ("ship", "child", "ferry", 0.4),
 ]
 LISTED = ["canoe", "dugout", "kayak", "automobile", "derrick", "ship", "zeppelin"]
+QUOTE = "A <b>canoe</b> is a boat.</script>"
 HIERARCHY, SYNONYMY = Wording("broader"), Wording("synonym")
 
 
@@ -97,7 +98,20 @@ class Job:
         relation, turned = {"label": self.wording[1], "link": Wording("related")}.get(role, self.wording[0])
         ends = [(term, None), self.end(other)]
         subject, object_ = ends[::-1] if turned != (role == "child") else ends
-        return term, subject[0], object_[0], relation, confidence, ["ferry"], subject[1], object_[1], role, ""
+        sentence = QUOTE if (term, other) == ("canoe", "boat") else None
+        return (
+            term,
+            subject[0],
+            object_[0],
+            relation,
+            confidence,
+            ["ferry"],
+            subject[1],
+            object_[1],
+            role,
+            "",
+            sentence,
+        )
 
     def page(self):
         return draw_page(*self.tables, self.summary)
@@ -186,6 +200,12 @@ def editor(browser, tmp_path):
     context.close()
     assert problems == []
     assert all(url.startswith(tmp_path.as_uri()) for url in requests)
+
+
+def test_a_suggestion_quotes_its_sentence_as_text(editor):
+    editor.open(Job())
+    assert editor.text("#detail li:first-child blockquote") == QUOTE
+    assert len(editor.texts("blockquote")) == 1
 
 
 def test_a_term_stands_among_its_siblings_beside_its_alternatives(editor):

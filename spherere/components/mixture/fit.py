@@ -9,7 +9,7 @@ import pyarrow as pa
 from spherere.components.mixture import Mixture, MixtureWeights
 from spherere.components.mixture.negatives import Negatives, hidden_kinds, noise_terms
 from spherere.components.mixture.predictor import lettered, likeness, mixture_inputs
-from spherere.features.group import BOTH
+from spherere.features.group import BOTH, FITTED
 from spherere.features.pairs import PairFeatures, hide
 from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble, unit
 from spherere.method.graph import build_graph
@@ -109,7 +109,8 @@ def rehearse_collection(
     features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
     letters = lettered(pairs)
     for part, computed in PairFeatures(knowledge, pairs, groups).batches():
-        visible = hide(computed, needs, BOTH * masked[part])
+        # Hidden terms were in the space's fit. By FITTED columns, new ones would all seem near each other.
+        visible = hide(computed, needs, BOTH * masked[part] | FITTED)
         features[part] = to_float16(mixture_inputs(visible, letters[part], seen[part]))
     return task.save(Rehearsed(features, rows[:, 2]))
 
@@ -158,6 +159,7 @@ def train_mixture(
     recipe = Recipe(**settings.model_dump(exclude={"learn", "estimate"}), weight_decay=0.2, dropout=0.2)
     own_seed = int(keyed_rng(seed, "mixture network", number).integers(2**31))
     weights, _ = train_network(examples, np.arange(len(seen)), recipe, own_seed, task.training())
+    weights["dense"][~rehearsed.features.any(axis=0)] = 0  # or they would keep their random start
     return task.save(Member(weights))
 
 

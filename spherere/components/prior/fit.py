@@ -48,8 +48,8 @@ def fit_prior(
     computed = runner.map(compute_features, range(SLICES + 1), training, groups)
     features = Shards(tuple(each.file for each in computed), training.file.slice_sizes)
     routed = settings.folds > 1 and read_labelled_pairs(groups)
-    reads_gap = "interactions" in groups
-    ensemble = Ensemble(settings, routed, reads_gap, training.is_probed, features, projections, seed)
+    reads_gap, is_informed = "interactions" in groups, training.is_probed or bool(training.text)
+    ensemble = Ensemble(settings, routed, reads_gap, is_informed, features, projections, seed)
     outputs, records = zip(*runner.map(train_prior, ensemble.members, training, ensemble), strict=True)
     weights, held_out, pairs = runner.one(gather_prior, training, ensemble, outputs)
     return FittedPrior(
@@ -69,7 +69,7 @@ def compute_features(
         knowledge = replace(
             knowledge, graph=build_graph(labelled.edges(others), len(labelled.keys), training.classes)
         )
-    block = labelled.block(training.table)
+    block = training.block(labelled)
     needs = PairFeatures(knowledge, block.pairs(slice(1)), groups).needs()
     features = np.empty((len(rows), len(needs)), np.float16)
     for batch, pairs in block.batches(

@@ -7,7 +7,7 @@ import numpy as np
 
 from spherere.components.prior import Prior, Projections
 from spherere.components.prior.predictor import Expert, expert_columns
-from spherere.features.group import BOTH, NEITHER
+from spherere.features.group import BOTH, NEITHER, TEXT
 from spherere.features.pairs import hidden_terms, hide
 from spherere.method.arrays import Array, keyed_rng, scramble
 from spherere.method.inputs import Ends, Inputs
@@ -23,10 +23,11 @@ from spherere.training.session import TrainingRecord
 BATCH = 4096
 _SMALL_BELOW = 8000  # fewer labelled pairs overfit a second hidden layer
 _PROJECTION_SCALE, _LOGISTIC_PROJECTION_SCALE, _GAP_SCALE = 0.55, 0.3, 0.3
-_PROBED_PROJECTION_SCALE = 0.2
+_INFORMED_PROJECTION_SCALE = 0.2
 _SEEN_SCALE = 0.3  # multiplies both scales for pairs with a seen term, where evidence tells more
 _SEEN_COMPONENTS = 64  # of a term vector, that are read for pairs of two seen terms
 _TAUGHT_HIDDEN, _ASKED_HIDDEN = 0.3, 0.12  # how often each term is hidden from the expert for one unseen
+_TEXT_HIDDEN = 0.15  # how often a pair is shown as if the corpus lacked it, as it may lack a new one
 _TERM_GROUPS = 7  # hiding a seventh of the terms costs about as many pairs as one fold of four
 
 
@@ -43,7 +44,7 @@ class Ensemble:
     settings: Prior
     routed: bool  # whether there is more than one expert
     reads_gap: bool
-    is_probed: bool
+    is_informed: bool  # by probes or a corpus
     features: Shards  # of `fit.FeatureRows`
     projections: Stored[Projections]
     seed: int
@@ -69,9 +70,9 @@ class MemberOutput(Artifact):
     hidden: Array  # which of each pair's terms it was not shown
 
 
-def _leans_on_probes(ensemble: Ensemble, expert: Expert, pairs: int) -> bool:
-    """They hold for any term. Its own vector is worth learning by heart only from many pairs."""
-    return ensemble.is_probed and (expert == Expert.BOTH_UNSEEN or pairs < _SMALL_BELOW)
+def _leans_on_features(ensemble: Ensemble, expert: Expert, pairs: int) -> bool:
+    """Probes and patterns hold for any term. Its vector is worth learning only from many pairs."""
+    return ensemble.is_informed and (expert == Expert.BOTH_UNSEEN or pairs < _SMALL_BELOW)
 
 
 def _recipe(ensemble: Ensemble, expert: Expert, pairs: int) -> Recipe:
@@ -83,7 +84,7 @@ def _recipe(ensemble: Ensemble, expert: Expert, pairs: int) -> Recipe:
         recipe = replace(
             recipe, layers=1, batch=recipe.batch // 2, rate=recipe.rate / 2, min_steps=2 * recipe.min_steps
         )
-    if _leans_on_probes(ensemble, expert, pairs):
+    if _leans_on_features(ensemble, expert, pairs):
         recipe = replace(recipe, term_dropout=0.6, weight_decay=1.5, min_steps=4 * settings.min_steps)
     return recipe
 
@@ -91,7 +92,7 @@ def _recipe(ensemble: Ensemble, expert: Expert, pairs: int) -> Recipe:
 def _reading(ensemble: Ensemble, expert: Expert, pairs: int) -> TermReading:
     matrices = ensemble.projections.load().projections
     projection_scale = (
-        _PROBED_PROJECTION_SCALE if _leans_on_probes(ensemble, expert, pairs) else _PROJECTION_SCALE
+        _INFORMED_PROJECTION_SCALE if _leans_on_features(ensemble, expert, pairs) else _PROJECTION_SCALE
     )
     if not ensemble.settings.hidden:
         projection_scale = _LOGISTIC_PROJECTION_SCALE
@@ -132,11 +133,18 @@ def train_prior(
         hidden = hidden_terms(len(rows), share, keyed_rng(seed, "hide", member.fold, *rows[:4].tolist()))
         return hide(dense, needs, hidden), hidden
 
+    of_text = expert_columns(needs[None], needs, member.expert)[0] & TEXT
+
+    def taught_inputs(rows: Array) -> tuple[Array, None]:
+        dense = visible(rows, _TAUGHT_HIDDEN)[0]
+        if of_text.any():
+            chances = keyed_rng(seed, "hide text", member.fold, *rows[:4].tolist()).random(len(rows))
+            dense = hide(dense, of_text, TEXT * (chances < _TEXT_HIDDEN))
+        return dense, None
+
     ends = Ends(training.lexicon.known.node_vectors, labelled.subjects, labelled.objects)
     weights, record = train_network(
-        Examples(
-            training.classes, labelled.relations, lambda rows: (visible(rows, _TAUGHT_HIDDEN)[0], None), ends
-        ),
+        Examples(training.classes, labelled.relations, taught_inputs, ends),
         taught,
         _recipe(ensemble, member.expert, len(labelled.training)),
         int(keyed_rng(seed, "prior", task.block).integers(2**31)),

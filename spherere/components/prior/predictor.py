@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from spherere.components.prior import PriorWeights
-from spherere.features.group import NEITHER
+from spherere.features.group import BOTH, NEITHER
 from spherere.features.pairs import SAME_SIDE, UNSEEN, PairFeatures, familiarity
 from spherere.method.arrays import Array, log_softmax
 from spherere.method.inputs import Inputs
@@ -36,7 +36,7 @@ def route(known: Array) -> Array:
 
 
 def expert_columns(features: Array, needs: Array, expert: int) -> Array:
-    return features.compress(needs == NEITHER, axis=1) if expert == Expert.BOTH_UNSEEN else features
+    return features.compress(needs & BOTH == NEITHER, axis=1) if expert == Expert.BOTH_UNSEEN else features
 
 
 class PriorNetworks:

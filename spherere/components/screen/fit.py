@@ -17,6 +17,7 @@ from spherere.training.network import Examples, train_network
 
 _RECIPE = Recipe(hidden=32, epochs=6, min_steps=100, max_steps=1000, rate=0.02, weight_decay=0.01, dropout=0)
 _MOST_TRIED, _BATCH = 200_000, 4096
+_OUT_OF_TEXT = 0.1  # of the terms, or it would dismiss any pair that a corpus lacks
 
 
 @stage("Training the screen for unrelated pairs")
@@ -32,7 +33,7 @@ def train_screen(
     labelled, prior = training.load(), priors.load()
     relations, known = labelled.relations, prior.known == SAME_SIDE
     features = PairFeatures(
-        training.lexicon.knowledge, labelled.block(training.table).pairs(slice(None)), groups
+        training.lexicon.knowledge, training.block(labelled, _OUT_OF_TEXT).pairs(slice(None)), groups
     )
 
     def dense(rows: Array) -> Array:

@@ -18,7 +18,7 @@ from spherere.storage.terms import Texts, normalise
 from spherere.storage.vocabularies.concepts import Vocabulary
 from spherere.vocabulary.results import CONCEPTS
 
-_DEFINITION_CHARACTERS = 600  # encoders read less than this
+DEFINITION_CHARACTERS = 600  # encoders read less than this
 
 # The first questions that are asked of a term and a candidate. Those of other links follow.
 PARENT, CHILD = 0, 1
@@ -37,6 +37,17 @@ class Question(NamedTuple):
     symmetric: bool = False
 
 
+class Stated(NamedTuple):
+    """How often a corpus has two labels near each other, calls them the same, or the first a kind."""
+
+    labels: Array
+    others: Array
+    near: Array
+    same: Array
+    narrower: Array
+    frequencies: Array  # of each label
+
+
 @dataclass(frozen=True)
 class Catalogue(Artifact):
     labels: Texts  # each entry's preferred label, and then the other labels of the known ones
@@ -45,6 +56,7 @@ class Catalogue(Artifact):
     is_known: Array  # the known entries come first
     answers: Array  # (n, 3): an entry, a question, and the entry that answers it
     rejected: Array  # the same, of what a person has said no to
+    stated: Stated | None = None
 
     @property
     def size(self) -> int:
@@ -137,7 +149,7 @@ def catalogue_of(
     return Catalogue(
         Texts(labels),
         np.array(owners, np.int32),
-        Texts([" ".join(text.split())[:_DEFINITION_CHARACTERS] for text in definitions]),
+        Texts([" ".join(text.split())[:DEFINITION_CHARACTERS] for text in definitions]),
         np.arange(size) < len(concepts),
         np.unique(np.array(answers, np.int32).reshape(-1, 3), axis=0),
         np.array(list(_rejected(vocabulary, labels, owners, rejected, settings)), np.int32).reshape(-1, 3),

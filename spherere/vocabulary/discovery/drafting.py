@@ -21,12 +21,14 @@ from spherere.vocabulary.discovery.lists import Scored
 from spherere.vocabulary.discovery.scene import Scene
 from spherere.vocabulary.discovery.search import Searcher
 from spherere.vocabulary.discovery.stages import Described, joined_scores, own_share
+from spherere.vocabulary.discovery.statements import label_tables
 from spherere.vocabulary.discovery.tables import best_columns, scaled, sparse, spread, strongest, values_at
 from spherere.vocabulary.discovery.words import IN_DEFINITION, IN_LABEL
 
 _CANDIDATES, _MOST_PARENTS = 24, 8
 # Of `kind_signs`, as benchmarks/drafts.py fits them.
 _WEIGHTS = [0.41, -0.19, 3.32, -3.51, 1.27, -2.37, -1.58, -2.6, 0.55, 4.76, 0.96, -0.09, 1.18, -0.41, -5.62]
+_STATED_KIND, _STATED_SAME = 2, 3  # in log odds, for the log of how often a corpus says so; not fitted
 _SURE = 1e-4
 _LEAST_PARENT = 0.25
 _LEAST_DIRECT = 0.1  # of its confidence, that a link keeps which two others imply
@@ -53,6 +55,9 @@ def candidates(scene: Scene, terms: Array) -> tuple[Array, Array, pa.Table]:
     votes = spread(near, cosines + 2, size)
     for place in (*IN_LABEL, *IN_DEFINITION):
         votes = votes + 3 * scaled(description.words[place][terms], columns=scene.listed)
+    stated = label_tables(scene.catalogue)
+    for name in ("narrower", "same") if stated else ():
+        votes = votes + 3 * scaled(stated[name][terms].sign(), columns=scene.listed)
     others = best_columns(votes, _CANDIDATES)
     rows, places = np.nonzero((others >= 0) & (others != terms[:, None]))
     ends = terms[rows], others[rows, places]
@@ -74,8 +79,9 @@ def judge_terms(
     """The chances that a candidate is a synonym, and that it is a kind."""
     scene, model = described.scene(), judge.loaded(task, estimate)
     terms, others, pairs = candidates(scene, own_share(task, np.flatnonzero(scene.listed)).astype(np.int32))
-    synonyms = _chances(model, pairs, Shape.SYNONYM)
-    kinds = expit(kind_signs(scene, judge.loaded(task, ()), terms, others, pairs) @ _WEIGHTS)
+    same, kind = _stated(scene, terms, others)
+    synonyms = expit(logit(_chances(model, pairs, Shape.SYNONYM).clip(_SURE, 1 - _SURE)) + same)
+    kinds = expit(kind_signs(scene, judge.loaded(task, ()), terms, others, pairs) @ _WEIGHTS + kind)
     return task.save(_scored(terms, others, synonyms), "synonyms"), task.save(_scored(terms, others, kinds))
 
 
@@ -105,6 +111,15 @@ def kind_signs(scene: Scene, model: LoadedModel, terms: Array, others: Array, pa
         *beliefs, *held, held[0] > 0.999, *places, np.einsum("nd,nd->n", vectors[terms], vectors[others]),
         np.log1p(named)[others], np.log1p(named)[terms], lengths[others], lengths[terms], np.ones(len(terms)),
     ])  # fmt: skip
+
+
+def _stated(scene: Scene, terms: Array, others: Array) -> tuple[Array | int, Array | int]:
+    """What a corpus adds to the log odds of a synonym, and of a kind."""
+    if not (tables := label_tables(scene.catalogue)):
+        return 0, 0
+    same, kind = tables["same"], tables["narrower"] - tables["broader"]
+    said = [values_at(table[terms], others[:, None])[:, 0] for table in (same, kind)]
+    return _STATED_SAME * said[0], _STATED_KIND * said[1]
 
 
 def _scored(terms: Array, others: Array, chances: Array) -> Scored:

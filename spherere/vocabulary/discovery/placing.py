@@ -11,6 +11,7 @@ from spherere.vocabulary.discovery.catalogue import CHILD, PARENT
 from spherere.vocabulary.discovery.lists import Lists, behind_the_best, stacked
 from spherere.vocabulary.discovery.scene import Scene
 from spherere.vocabulary.discovery.search import Searcher
+from spherere.vocabulary.discovery.statements import entry_tables
 from spherere.vocabulary.discovery.tables import (
     Sparse,
     best_columns,
@@ -35,7 +36,7 @@ _PROPOSING = {
     "end": 0.5, "start": 0.3, "inside": 0.3, "suffix": 0.3, "early": 0.5, "named": 0.1,
     "end, its parent": 0.3, "early, its namers' parent": 0.3, "same last word, its parent": 0.5,
 }  # fmt: skip
-_PROPOSING_A_LINK = 0.7
+_PROPOSING_A_LINK, _PROPOSING_A_STATEMENT = 0.7, 0.5
 
 
 class Placer:
@@ -69,6 +70,10 @@ class Placer:
         self.parents_by_word = {
             name: strongest(shares((words[name].T @ up).tocsr(), 1), _FEW) for name in _ALIKE
         }
+        self.stated = {
+            name: scaled(table[self.names], columns=in_view)
+            for name, table in entry_tables(scene.catalogue).items()
+        }
         self.answers = [scene.answers(question) for question in range(scene.questions)]
         self.links = [
             strongest(scaled(each, scene.known, scene.known), _FEW) for each in self.answers[CHILD + 1 :]
@@ -79,10 +84,12 @@ class Placer:
         cosines, near = self.near_known(terms, _NEIGHBOURS)
         votes = self._neighbours_votes(terms, cosines, near) | self._words_votes(terms)
         by_links = [(votes["near"].power(2) @ links).sqrt() for links in self.links]
+        by_text = self._texts_votes(terms)
         total = sum(
             [
                 *(weight * votes[name] for name, weight in _PROPOSING.items()),
                 *(_PROPOSING_A_LINK * each for each in by_links),
+                *(_PROPOSING_A_STATEMENT * each for name, each in by_text.items() if name == "narrower"),
             ],
             start=Sparse(votes["near"].shape, dtype=np.float32),
         )
@@ -109,7 +116,8 @@ class Placer:
             np.einsum("nd,nd->n", self.vectors[self.names[terms]], self.vectors[self.gloss_rows[terms]]),
         ]
         columns.append(np.broadcast_to(np.log1p(np.arange(count)), candidates.shape))
-        # Last, since the ranker that training starts from has met no such links.
+        # Last, since the ranker that training starts from has met no such links, and no text.
+        columns += [3 * values_at(table, candidates) for table in by_text.values()]
         for votes_by_link, links in zip(by_links, self.links, strict=True):
             columns += [3 * values_at(votes_by_link, candidates), np.log1p(links.sum(axis=0))[candidates]]
         has_children = self.answers[CHILD][terms].sum(axis=1) > 0
@@ -170,6 +178,12 @@ class Placer:
             votes[f"by {place}, its parent"] = (votes[f"by {place}"] @ up).minimum(2)
         for name, parents in self.parents_by_word.items():
             votes[f"same {name}, its parent"] = (words[name][terms] @ parents).sqrt()
+        return votes
+
+    def _texts_votes(self, terms: Array) -> dict[str, Sparse]:
+        votes = {name: table[terms] for name, table in self.stated.items()}
+        for name in ("narrower", "near the second") if votes else ():
+            votes[f"{name}, its parent"] = (votes[name] @ self.tree.up).minimum(2)
         return votes
 
     def _cosines(self, terms: Array, candidates: Array) -> list[Array]:

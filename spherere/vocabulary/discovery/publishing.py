@@ -20,6 +20,7 @@ from spherere.vocabulary.discovery.catalogue import LABEL, PARENT
 from spherere.vocabulary.discovery.confidence import label_confidences, place_confidences
 from spherere.vocabulary.discovery.grouping import Naming
 from spherere.vocabulary.discovery.lists import Scored
+from spherere.vocabulary.discovery.reading import Support
 from spherere.vocabulary.discovery.rehearsal import BORROWED
 from spherere.vocabulary.discovery.reranker import Opinions, fit_blend, reranked
 from spherere.vocabulary.discovery.stages import Described, Neighbours, Read, joined_scores
@@ -43,7 +44,13 @@ class Findings:
 
 @stage("Ranking the suggestions")
 def write_results(
-    task: Task, read: Read, described: Described, findings: Findings, settings: Discovery, vocabulary: str
+    task: Task,
+    read: Read,
+    described: Described,
+    findings: Findings,
+    settings: Discovery,
+    vocabulary: str,
+    support: Stored[Support] | None,
 ) -> tuple[Location, Scores]:
     """The folder of the files that it writes, and their summary."""
     scene, naming, places = described.scene(), findings.naming.load(), joined_scores(findings.places)
@@ -60,7 +67,9 @@ def write_results(
     concepts, listed = read_parquet(read.concepts), read_parquet(read.terms)
     found = suggested(scene, naming, places, chances, settings)
     nearest = _nearest(findings.neighbours, scene.catalogue.size)
-    suggestions = suggestion_table(scene, found, read.questions, concepts, listed, nearest)
+    suggestions = suggestion_table(
+        scene, found, read.questions, concepts, listed, nearest, support.load() if support else None
+    )
     terms = term_table(scene, naming, concepts, listed)
 
     rehearsed: dict[str, list[Array]] = defaultdict(list)
@@ -80,7 +89,11 @@ def write_results(
             for name, at in (("hierarchy", PARENT), ("synonymy", LABEL))
         },
     }
-    _write_tables({SUGGESTIONS_FILE: suggestions, TERMS_FILE: terms, CONCEPTS_FILE: concepts}, task.folder)
+    _write_tables(
+        {SUGGESTIONS_FILE: suggestions, TERMS_FILE: terms, CONCEPTS_FILE: concepts},
+        task.folder,
+        bool(support),
+    )
     write_sheet(pa.table({"term": unplaced}), task.folder / "unplaced.txt", header=False)
     (task.folder / "report.html").write_bytes(draw_page(suggestions, terms, concepts, summary))
     return task.folder, summary
@@ -94,13 +107,21 @@ def _nearest(parts: Sequence[Stored[Neighbours]], size: int) -> Array:
     return nearest
 
 
-def _write_tables(tables: Mapping[str, pa.Table], folder: Location) -> None:
+def _write_tables(tables: Mapping[str, pa.Table], folder: Location, quoted: bool) -> None:
     for name, table in tables.items():
         write_parquet(table, folder / name)
     shown: dict[str, Any] = {
         "suggestions.tsv": (
             SUGGESTIONS_FILE,
-            ["subject", "object", "relation", "confidence", "subject_id", "object_id"],
+            [
+                "subject",
+                "object",
+                "relation",
+                "confidence",
+                "subject_id",
+                "object_id",
+                *["sentence"] * quoted,
+            ],
         ),
         "terms.tsv": (TERMS_FILE, ["term", "status", "concept", "confidence", "concept_id"]),
     }

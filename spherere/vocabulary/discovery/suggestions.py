@@ -8,10 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spherere.config import Discovery
+from spherere.corpus.cues import Cue
 from spherere.method.arrays import Array, rank_in_group
 from spherere.vocabulary.discovery.catalogue import CHILD, LABEL, PARENT, Question
 from spherere.vocabulary.discovery.grouping import Naming
 from spherere.vocabulary.discovery.lists import Rows, Scored
+from spherere.vocabulary.discovery.reading import Support
 from spherere.vocabulary.discovery.scene import Scene
 from spherere.vocabulary.discovery.tables import scaled, shares, sparse, values_at
 from spherere.vocabulary.results import PATH_SEPARATOR, SUGGESTIONS, TERMS
@@ -71,6 +73,7 @@ def suggestion_table(
     concepts: pa.Table,
     terms: pa.Table,
     neighbours: Array,
+    support: Support | None,
 ) -> pa.Table:
     """`neighbours` are each entry's nearest known ones."""
     labels, ids = _labels_and_ids(concepts, terms)
@@ -92,6 +95,7 @@ def suggestion_table(
         ids.take(objects),
         roles,
         _paths(found, concepts, labels.to_pylist()),
+        _sentences(found, support),
     ]
     return pa.table(columns, schema=SUGGESTIONS)
 
@@ -127,6 +131,16 @@ def _supporters(scene: Scene, found: Suggested, neighbours: Array, labels: pa.Ar
     holds &= holds.cumsum(axis=1) <= _SUPPORTERS
     starts = np.concatenate([[0], holds.sum(axis=1).cumsum()]).astype(np.int32)
     return pa.ListArray.from_arrays(starts, labels.take(near[holds]))
+
+
+def _sentences(found: Suggested, support: Support | None) -> pa.Array:
+    if not support:
+        return pa.nulls(len(found.terms), pa.string())
+    cues = np.select(
+        [found.questions == each for each in (PARENT, CHILD, LABEL)], [Cue.NARROWER, Cue.BROADER, Cue.SAME]
+    )
+    rows = support.find(found.terms, cues, found.others)
+    return support.sentences.strings.take(pa.array(rows, mask=rows < 0)).cast(pa.string())
 
 
 def _paths(found: Suggested, concepts: pa.Table, labels: list[str]) -> list[str]:

@@ -63,6 +63,7 @@ def _suggestions(table: pa.Table, terms: pa.Table, concepts: pa.Table) -> dict[s
     kept = np.flatnonzero((owners >= 0) & (others >= 0))
     order = kept[np.argsort(owners[kept], kind="stable")]
     supporters = table["supported_by"].take(order)
+    sentences = table["sentence"].take(order).to_pylist() if "sentence" in table.column_names else []
     return {
         "starts": _starts(np.bincount(owners[order], minlength=len(terms))),
         "other": others[order].tolist(),
@@ -70,6 +71,7 @@ def _suggestions(table: pa.Table, terms: pa.Table, concepts: pa.Table) -> dict[s
         "relation": _coded(table["relation"].take(order)),
         "turned": (~is_subject.to_numpy()[order]).astype(int).tolist(),
         "thousandths": np.rint(1000 * table["confidence"].to_numpy()[order]).astype(int).tolist(),
+        "sentences": {at: text for at, text in enumerate(sentences) if text},
         "supporters": _coded(pc.list_flatten(supporters)),
         "supporterStarts": _starts(pc.list_value_length(supporters).fill_null(0).to_numpy()),
     }

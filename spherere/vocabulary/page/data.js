@@ -59,6 +59,8 @@ const SUGGESTED = TERMS.map((term) => {
 });
 const suggestedFor = (term) => SUGGESTED[term - KNOWN];
 
+const sentenceOf = (link) => DATA.suggestions.sentences[link.row];
+
 function supportersOf(link) {
   if (link.row === undefined) return [];
   const { supporters, supporterStarts: starts } = DATA.suggestions;

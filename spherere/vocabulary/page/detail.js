@@ -93,6 +93,7 @@ function drawLink(link, at) {
       definitionLine(other),
       link.role === "label" && listLine("Also called", otherLabelsOf(other)),
       listLine("Supported by", supportersOf(link)),
+      sentenceOf(link) && element("blockquote", {}, text(sentenceOf(link))),
       loops && paragraph("minor", "With what you have accepted, this would make a loop."),
       verdict && isPlace(link) && isTerm(other) && stateOf(other) !== "accepted"
         && paragraph("minor", `This adds ${quoted(other)} too, which has no accepted place yet.`),

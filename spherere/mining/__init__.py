@@ -1,0 +1,1 @@
+"""From text alone to candidate terms, their definitions, candidate pairs and term vectors."""
