@@ -10,7 +10,7 @@ import rdflib
 
 from docs import settings_table
 from tests.jobs.processes import user_environment
-from tests.world import ROOT, metrics
+from tests.world import ROOT, metrics, read_rows
 
 
 def blocks(page, language):
@@ -57,6 +57,8 @@ def test_the_tutorial(run, tmp_path):
     first, second = (metrics(tmp_path / "out/vehicles" / each)["statuses"] for each in ("found", "second"))
     assert first["label"] > 5
     assert second["known"] > first["known"]
+    drafted = {row[:3]: row[-1] for row in read_rows(tmp_path / "out/instruments/draft/suggestions.tsv")}
+    assert drafted["piccolo", "flute", "broader"].startswith("A piccolo is a small flute")
 
 
 @pytest.mark.spark

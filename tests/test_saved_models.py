@@ -40,13 +40,14 @@ def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, t
     np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=tolerance)
 
 
-def test_a_model_with_probes_still_gives_its_answers(tmp_path):
-    folder, rows = FIXTURES / "format-4", read_rows(FIXTURES / "format-4/answers.tsv")
-    places = {
-        "terms.vectors": folder / "words.vec",
-        "terms.masked_model": folder / "masked",
-        "job.cache": tmp_path,
-    }
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [("format-4", {"terms.masked_model": "masked"}), ("format-4-corpus", {"corpus.files": "text.txt"})],
+)
+def test_a_model_with_probes_or_a_corpus_still_gives_its_answers(name, files, tmp_path):
+    folder, rows = FIXTURES / name, read_rows(FIXTURES / name / "answers.tsv")
+    places = {key: folder / file for key, file in files.items()}
+    places |= {"terms.vectors": folder / "words.vec", "job.cache": tmp_path}
     model = spherere.Model.load(folder / "model", settings={key: str(at) for key, at in places.items()})
     columns = [model.relations.index(row[2]) for row in rows]
     probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]

@@ -45,26 +45,30 @@ def cue_pattern(cues: Array) -> Array:
 
 
 def empty_filter(pairs: int) -> Array:
-    """A Bloom filter of one hash, at 32 bits a pair or more up to 256 MB. A false hit only counts in vain."""
-    return np.zeros(2 ** int(np.clip(np.ceil(np.log2(4 * pairs + 1)), 10, 28)), np.uint8)
+    """A Bloom filter, of 32 bits a pair or more up to 256 MB. A false hit only counts in vain."""
+    return np.zeros(2 ** int(np.clip(np.ceil(np.log2(pairs / 2 + 1)), 14, 25)), np.uint64)
 
 
 @njit(cache=True)
-def _bit(pair: np.uint64, size: int) -> tuple[np.int64, np.int64]:
-    mixed = np.int64(pair * _MIX >> np.uint64(32))
-    return mixed >> 3 & (size - 1), 1 << (mixed & 7)
+def _bits(pair: np.uint64, size: int) -> tuple[np.int64, np.uint64]:
+    """A word of the filter, and three bits of that."""
+    mixed = pair * _MIX
+    mixed, bits = (mixed ^ (mixed >> np.uint64(32))) * _MIX, np.uint64(0)
+    for shift in (46, 52, 58):
+        bits |= np.uint64(1) << (mixed >> np.uint64(shift) & np.uint64(63))
+    return np.int64(mixed >> np.uint64(21)) & (size - 1), bits
 
 
 @njit(cache=True)
 def add_to_filter(wanted: Array, pairs: Array) -> None:
     for pair in pairs:
-        place, bit = _bit(pair, len(wanted))
-        wanted[place] |= bit
+        place, bits = _bits(pair, len(wanted))
+        wanted[place] |= bits
 
 
 def find_meetings(tokens: Tokens, mentions: Mentions, frames: Frames, wanted: Array | None) -> Meetings:
     """Those of the `wanted` pairs. Without a filter, those of any two terms that are near or have a cue."""
-    wanted = np.zeros(0, np.uint8) if wanted is None else wanted
+    wanted = np.zeros(0, np.uint64) if wanted is None else wanted
     found, arguments = (
         np.empty((3, 4 * len(mentions.terms)), np.int32),
         (tokens.sentences, *mentions, *frames[:4], wanted),
@@ -107,8 +111,8 @@ def _meet(
             has_cue = is_framed and first_ends[end] == ends[first] and _fits(first_starts[end], starts[first])
             if len(wanted):
                 low, high = min(terms[first], terms[second]), max(terms[first], terms[second])
-                place, bit = _bit(np.uint64(np.int64(low) << TERM_BITS | high), len(wanted))
-                if not wanted[place] & bit:
+                place, bits = _bits(np.uint64(np.int64(low) << TERM_BITS | high), len(wanted))
+                if wanted[place] & bits != bits:
                     continue
             elif gap > WINDOW and not has_cue:
                 continue

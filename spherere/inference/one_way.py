@@ -20,7 +20,6 @@ from spherere.components.screen import ScreenWeights
 from spherere.components.screen.predictor import Screen
 from spherere.components.sphere import AnchorSet
 from spherere.components.sphere.predictor import Frame, Placed
-from spherere.features.group import TEXT
 from spherere.features.pairs import PairFeatures, familiarity
 from spherere.inference.answers import Answerer
 from spherere.inference.files import ModelFiles
@@ -175,9 +174,7 @@ class Components:
             inputs = Inputs(features, ends.take(rows))
             priors.append(placed.log_prior[rows] if placed else self.prior.networks(inputs, known[rows]))
             if self.mixture:
-                # Its made-up pairs were not looked for in the corpus, whose columns come last.
-                own = features[:, : np.sum(self.prior.networks.needs != TEXT)]
-                ratios.append(self.mixture.ratios(mixture_inputs(own, letters[rows], seen[rows])))
+                ratios.append(self.mixture.ratios(mixture_inputs(features, letters[rows], seen[rows])))
             else:
                 ratios.append(np.empty((len(features), 0), np.float32))
         prior = np.concatenate(priors)

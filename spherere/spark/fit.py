@@ -44,7 +44,8 @@ class Groundwork:
     coverage: Coverage
     prior: FittedPrior
     probes: Verdict | None
-    text: TextCoverage | None
+    text: Text | None
+    text_coverage: TextCoverage | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def lay_groundwork(
     projections = fit_projections(runner, training, config.projection)
     training = replace(training, text=statistics)
     prior = fit_prior(runner, training, projections, config.features.groups, config.prior, config.seed)
-    return Groundwork(sources, training, coverage, prior, verdict, text_coverage)
+    return Groundwork(sources, training, coverage, prior, verdict, text, text_coverage)
 
 
 def walk_capacity(config: Config, relations: int) -> int:
@@ -112,7 +113,9 @@ def fit_model(
         parts.append(runner.one(train_screen, training, prior.held_out, prior.model.groups, unrelated, seed))
     if config.mixture.learn:
         groups, shares = prior.model.groups, decision.shares
-        parts.append(fit_mixture(runner, training, ground.sources, groups, shares, config.mixture, seed))
+        parts.append(
+            fit_mixture(runner, training, ground.sources, groups, shares, ground.text, config.mixture, seed)
+        )
     return Fitted(_model(config, ground, parts), sphere.joint, _metrics(ground, sphere, decision, records))
 
 
@@ -161,7 +164,7 @@ def _metrics(
         "dimension": ground.training.dimension,
         "coverage": asdict(ground.coverage),
         **({"probes": asdict(ground.probes) | {"used": ground.probes.helps}} if ground.probes else {}),
-        **({"corpus": asdict(ground.text)} if ground.text else {}),
+        **({"corpus": asdict(ground.text_coverage)} if ground.text_coverage else {}),
         "sample": {
             "labelled": sphere.sample.labelled,
             "unlabelled": sphere.sample.unlabelled,

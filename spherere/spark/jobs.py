@@ -85,7 +85,9 @@ def collection_for(
         return [shipped(runner, source) for source in model.find_sources(config)]
 
     found = (
-        collection_text(runner, text, blocks, model.part(PatternSpace), config.corpus.quotes)
+        collection_text(
+            runner, text, [each.block for each in blocks], model.part(PatternSpace), config.corpus.quotes
+        )
         if text
         else None
     )
@@ -136,7 +138,9 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
     ground = lay_groundwork(runner, config, file, sources, inputs.text)
     space, found = ground.training.text and ground.training.text.space, None
     if inputs.text and space:
-        found = collection_text(runner, inputs.text, blocks, space, config.corpus.quotes)
+        found = collection_text(
+            runner, inputs.text, [each.block for each in blocks], space, config.corpus.quotes
+        )
     return ground, *described_collection(
         runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: ground.sources, found
     )

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +12,27 @@ from spherere.corpus.patterns import PatternSpace, fit_patterns, meetings_in
 from spherere.corpus.pieces import Text, text_pieces
 from spherere.corpus.scan import Asked, scan, scan_piece
 from spherere.errors import InputError
+from spherere.method.arrays import Array
 from spherere.stages.runner import Runner
 from spherere.stages.task import Task, stage
-from spherere.storage.artifact import Stored
+from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.terms import Texts, find
-from spherere.terms.blocks import BlockFile, PairBlock
 from spherere.terms.labelled import Labelled
 from spherere.terms.new_terms import TermList, distinct_terms
 
 _MOST_FITTED = 50_000  # pairs
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Wanted(Artifact):
+    """Pairs to look for, as rows of their terms. `Labelled` and `PairBlock` hold these arrays too."""
+
+    keys: Array
+    texts: Texts
+    subjects: Array
+    objects: Array
 
 
 @dataclass(frozen=True)
@@ -49,26 +60,26 @@ def labelled_text(runner: Runner, text: Text, pairs: Stored[Labelled]) -> tuple[
 
 
 def collection_text(
-    runner: Runner, text: Text, blocks: Sequence[BlockFile], space: Stored[PatternSpace], quotes: int
+    runner: Runner, text: Text, blocks: Sequence[Stored[Any]], space: Stored[PatternSpace], quotes: int
 ) -> Statistics | None:
     pieces = text_pieces(runner, text)
     if not blocks:
         runner.keep(scan_piece)  # for when more text arrives
         return None
-    asked = runner.one(list_wanted, [each.block for each in blocks], space.load().language[0])
+    asked = runner.one(list_wanted, blocks, space.load().language[0])
     return replace(scan(runner, pieces, asked, quotes), space=space)
 
 
 @stage("Listing what to look for in the text")
-def list_wanted(task: Task, files: Sequence[Stored[PairBlock] | Stored[Labelled]], language: str) -> Asked:
+def list_wanted(task: Task, files: Sequence[Stored[Any]], language: str) -> Asked:
     terms, count = distinct_terms([]), 0
-    for block in (file.load() for file in files):
+    for block in (Stored(Wanted, each.file).load() for each in files):
         if len(new := np.flatnonzero(find(terms.keys, block.keys) < 0)):
             terms = distinct_terms([terms, TermList(block.keys, block.texts).take(new)])
         check_terms(len(terms.keys))
         count += len(block.subjects)
     query = Query.of_terms(terms.keys, terms.texts[:], language, count)
-    for block in (file.load() for file in files):
+    for block in (Stored(Wanted, each.file).load() for each in files):
         query.want(block.keys, block.subjects, block.objects)
     return Asked.saved(task, query)
 

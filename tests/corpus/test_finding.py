@@ -126,6 +126,14 @@ def test_a_frequent_terms_pairs_spread_over_the_tasks():
     assert max(map(len, shards_of(pairs, 8))) < 1150
 
 
+def test_few_pairs_are_counted_that_were_not_wanted():
+    terms = [f"t{number}" for number in range(1000)]
+    passages = [" ".join(np.random.default_rng(line).choice(terms, 20)) for line in range(1000)]
+    wanted = [(x, y) for x in range(100) for y in range(100, 400)]
+    found = np.unique(scanned(passages, terms, wanted=wanted).shards[0].quotes.pairs)
+    assert np.isin(found, pair_numbers(*np.array(wanted).T)).mean() > 0.95
+
+
 def test_too_many_terms_are_refused():
     check_terms(MAX_TERMS)
     with pytest.raises(InputError, match="Split the pairs"):

@@ -27,7 +27,7 @@ from spherere.terms.collection import Share
 from spherere.terms.fit import TrainingSet
 from spherere.terms.text import list_wanted
 
-SENTENCES = 10  # of each pair that are parsed, and as many for each cue
+SENTENCES = 5  # of each pair that are parsed, and as many for each cue
 _LEAST_SEEN = 5
 
 

@@ -9,8 +9,11 @@ import pyarrow as pa
 from spherere.components.mixture import Mixture, MixtureWeights
 from spherere.components.mixture.negatives import Negatives, hidden_kinds, noise_terms
 from spherere.components.mixture.predictor import lettered, likeness, mixture_inputs
+from spherere.corpus.counts import Evidence, Statistics
+from spherere.corpus.pieces import Text
 from spherere.features.group import BOTH, FITTED
-from spherere.features.pairs import PairFeatures, hide
+from spherere.features.pairs import PairFeatures, hidden_text, hide
+from spherere.method.adjacency import Graph
 from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble, unit
 from spherere.method.graph import build_graph
 from spherere.method.neighbours import Reference, neighbourhoods
@@ -25,6 +28,7 @@ from spherere.terms.labelled import SLICES, Labelled
 from spherere.terms.lexicon import Described, Knowledge
 from spherere.terms.sources import Source
 from spherere.terms.table import Block, Pairs, Terms
+from spherere.terms.text import Wanted, collection_text
 from spherere.training.network import Examples, train_network
 
 _ROUNDS, _MEMBERS = 10, 2
@@ -52,12 +56,17 @@ def fit_mixture(
     sources: Sequence[Source],
     groups: tuple[str, ...],
     shares: Sequence[float],
+    text: Text | None,
     settings: Mixture,
     seed: int,
 ) -> Stored[MixtureWeights]:
     """`shares` are those of the relations under which the classifier's beliefs hold."""
     noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources), training.classes)
-    rounds = runner.map(rehearse_collection, range(_ROUNDS), training, noise, groups, seed)
+    found = None
+    if text and training.text and training.text.space:
+        wanted = runner.map(list_made_up, range(_ROUNDS), training, noise, seed)
+        found = collection_text(runner, text, wanted, training.text.space, 0)
+    rounds = runner.map(rehearse_collection, range(_ROUNDS), training, noise, groups, found, seed)
     network = settings.model_copy(update={"estimate": None})
     members = runner.map(train_mixture, range(_MEMBERS), rounds, training.classes + len(kinds), network, seed)
     return runner.one(gather_mixture, training, rounds, members, kinds, shares)
@@ -76,10 +85,54 @@ def rehearse_collection(
     training: TrainingSet,
     stored: Stored[Described],
     groups: tuple[str, ...],
+    found: Statistics | None,
     seed: int,
 ) -> Stored[Rehearsed]:
-    """The pairs of a tenth of the terms, and a slice of the others, are kept out of the graph."""
     labelled, noise, rng = training.load(), stored.load(), keyed_rng(seed, "mixture", number)
+    graph, rows = _made_up(training, labelled, noise, number, seed, rng)
+    knowledge, pairs = _as_met(
+        training,
+        labelled,
+        noise,
+        replace(training.lexicon.knowledge, graph=graph),
+        rows,
+        found.open() if found else None,
+    )
+    needs = PairFeatures(knowledge, pairs, groups).needs()
+    kept = slice(_MOST_VALUES // max(len(needs), 1))
+    rows, pairs = rows[kept], pairs.take(kept)
+    # Few pairs happen to join two hidden terms, so some more are shown as if they did.
+    masked = rng.random(len(rows)) < _BOTH_HIDDEN
+    features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
+    # Hidden terms were in the space's fit. By FITTED columns, new ones would all seem near each other.
+    letters, hidden = lettered(pairs), BOTH * masked | hidden_text(len(rows), rng) | FITTED
+    for part, computed in PairFeatures(knowledge, pairs, groups).batches():
+        visible = hide(computed, needs, hidden[part])
+        features[part] = to_float16(mixture_inputs(visible, letters[part], seen[part]))
+    return task.save(Rehearsed(features, rows[:, 2]))
+
+
+@stage("Listing the made-up pairs")
+def list_made_up(
+    task: Task, number: int, training: TrainingSet, stored: Stored[Described], seed: int
+) -> Stored[Wanted]:
+    labelled, noise = training.load(), stored.load()
+    _, rows = _made_up(training, labelled, noise, number, seed, keyed_rng(seed, "mixture", number))
+    used, places = np.unique(rows[:, :2], return_inverse=True)
+    return task.save(
+        Wanted(np.concatenate([labelled.keys, noise.keys])[used], _texts(labelled, used), *places.T)
+    )
+
+
+def _made_up(
+    training: TrainingSet,
+    labelled: Labelled,
+    noise: Described,
+    number: int,
+    seed: int,
+    rng: np.random.Generator,
+) -> tuple[Graph, Array]:
+    """A graph without a tenth of the terms and a slice of the pairs; rows of subject, object and class."""
     edges, unrelated = labelled.edges(labelled.training), training.file.labels.unrelated
     hidden = scramble(labelled.keys, seed + 7) % _ROUNDS == number
     is_out = hidden[edges[:, :2]].any(axis=1) | (labelled.slices[labelled.training] == number % SLICES)
@@ -96,23 +149,13 @@ def rehearse_collection(
     noise_rows = len(labelled.keys) + np.flatnonzero(noise.embedded.found & (noise.nodes < 0))
     made = negatives.made_from(changed, keeps_subject, noise_rows, rng)
     made[:, 2] += training.classes
-    rows = rng.permutation(np.concatenate([shown, made]))
+    return graph, rng.permutation(np.concatenate([shown, made]))
 
-    knowledge, pairs = _as_met(
-        training, labelled, noise, replace(training.lexicon.knowledge, graph=graph), rows
-    )
-    needs = PairFeatures(knowledge, pairs, groups).needs()
-    kept = slice(_MOST_VALUES // max(len(needs), 1))
-    rows, pairs = rows[kept], pairs.take(kept)
-    # Few pairs happen to join two hidden terms, so some more are shown as if they did.
-    masked = rng.random(len(rows)) < _BOTH_HIDDEN
-    features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
-    letters = lettered(pairs)
-    for part, computed in PairFeatures(knowledge, pairs, groups).batches():
-        # Hidden terms were in the space's fit. By FITTED columns, new ones would all seem near each other.
-        visible = hide(computed, needs, BOTH * masked[part] | FITTED)
-        features[part] = to_float16(mixture_inputs(visible, letters[part], seen[part]))
-    return task.save(Rehearsed(features, rows[:, 2]))
+
+def _texts(labelled: Labelled, rows: Array) -> Texts:
+    """Of the labelled terms, followed by the noise."""
+    known = labelled.texts.strings
+    return Texts(pa.concat_arrays([known, pa.array(noise_terms(), known.type)]).take(rows))
 
 
 def _without_hubs(edges: Array) -> Array:
@@ -124,7 +167,12 @@ def _without_hubs(edges: Array) -> Array:
 
 
 def _as_met(
-    training: TrainingSet, labelled: Labelled, noise: Described, knowledge: Knowledge, rows: Array
+    training: TrainingSet,
+    labelled: Labelled,
+    noise: Described,
+    knowledge: Knowledge,
+    rows: Array,
+    text: Evidence | None,
 ) -> tuple[Knowledge, Pairs]:
     """The pairs, with their terms described as a model would that had only the graph of `knowledge`."""
     used, places = np.unique(rows[:, :2], return_inverse=True)
@@ -137,9 +185,16 @@ def _as_met(
     table |= neighbourhoods(table["vectors"], nodes, Reference(reference, vectors))._asdict() | {
         "nodes": nodes
     }
-    known = labelled.texts.strings
-    texts = Texts(pa.concat_arrays([known, pa.array(noise_terms(), known.type)]).take(used))
-    block = Block(Shards((table,), (len(used),)), np.arange(len(used)), texts, table["keys"], *places.T)
+    texts = _texts(labelled, used)
+    block = Block(
+        Shards((table,), (len(used),)),
+        np.arange(len(used)),
+        texts,
+        table["keys"],
+        places[:, 0],
+        places[:, 1],
+        text,
+    )
     return replace(knowledge, reference=reference), block.pairs(slice(None))
 
 

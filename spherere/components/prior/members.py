@@ -8,7 +8,7 @@ import numpy as np
 from spherere.components.prior import Prior, Projections
 from spherere.components.prior.predictor import Expert, expert_columns
 from spherere.features.group import BOTH, NEITHER, TEXT
-from spherere.features.pairs import hidden_terms, hide
+from spherere.features.pairs import hidden_terms, hidden_text, hide
 from spherere.method.arrays import Array, keyed_rng, scramble
 from spherere.method.inputs import Ends, Inputs
 from spherere.method.network import Recipe, TermReading, as_weights, log_probabilities, to_float32
@@ -27,7 +27,6 @@ _INFORMED_PROJECTION_SCALE = 0.2
 _SEEN_SCALE = 0.3  # multiplies both scales for pairs with a seen term, where evidence tells more
 _SEEN_COMPONENTS = 64  # of a term vector, that are read for pairs of two seen terms
 _TAUGHT_HIDDEN, _ASKED_HIDDEN = 0.3, 0.12  # how often each term is hidden from the expert for one unseen
-_TEXT_HIDDEN = 0.15  # how often a pair is shown as if the corpus lacked it, as it may lack a new one
 _TERM_GROUPS = 7  # hiding a seventh of the terms costs about as many pairs as one fold of four
 
 
@@ -138,8 +137,8 @@ def train_prior(
     def taught_inputs(rows: Array) -> tuple[Array, None]:
         dense = visible(rows, _TAUGHT_HIDDEN)[0]
         if of_text.any():
-            chances = keyed_rng(seed, "hide text", member.fold, *rows[:4].tolist()).random(len(rows))
-            dense = hide(dense, of_text, TEXT * (chances < _TEXT_HIDDEN))
+            rng = keyed_rng(seed, "hide text", member.fold, *rows[:4].tolist())
+            dense = hide(dense, of_text, hidden_text(len(rows), rng))
         return dense, None
 
     ends = Ends(training.lexicon.known.node_vectors, labelled.subjects, labelled.objects)
