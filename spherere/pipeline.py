@@ -1,7 +1,6 @@
 """The jobs as functions. What can be checked without Spark is checked here, before it starts."""
 
 import importlib.util
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -45,8 +44,6 @@ lazy from spherere.vocabulary.discovery.inputs import checked_files
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HEADS_CHECKED = 20
-
-log = logging.getLogger(__name__)
 
 
 def input_files(paths: Paths | Sequence[PairFile] | None, output: OutputFolder) -> list[PairFile]:
@@ -284,19 +281,17 @@ def draft(
 
 def mine(output: str | os.PathLike[str], config: Config, *, master: str | None = None) -> dict[str, Any]:
     """Find the terms of `config.corpus`, with their definitions, candidate pairs and vectors."""
-    folder, settings = OutputFolder(Location.of(output)), config.mining
+    folder = OutputFolder(Location.of(output))
     if not (text := checked_text(config, folder)):
         raise InputError("There is no text to mine. Name it with --corpus.")
     check_language(text.language)
-    if settings.dimension and not importlib.util.find_spec("gensim"):
-        log.warning("No term vectors will be trained. They need gensim: run `spherere build-gensim`.")
-        settings = settings.model_copy(update={"dimension": 0})
+    check_collective(config)
     names, inputs = [*MINED_SHEETS, MINED_VECTORS, "metrics.json"], [file.location for file in text.files]
     with (
         folder.in_use(names, "mine", inputs),
         spark_runner(folder, config, master, "spherere.spark.mine") as runner,
     ):
-        return mine_job(runner, text, settings, config.seed)
+        return mine_job(runner, text, config)
 
 
 def check_collective(config: Config) -> None:

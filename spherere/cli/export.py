@@ -19,6 +19,7 @@ from spherere.storage.pairs import list_files, read_table
 from spherere.storage.predictions import read_parquet, vector_column, write_parquet
 from spherere.storage.targets import checked_target
 from spherere.storage.terms import term_keys
+from spherere.storage.word2vec import vector_lines
 lazy from spherere.method.arrays import one_hot, unit
 lazy from spherere.method.projection import projection_features
 lazy from spherere.method.weights import pair_set, pair_weights
@@ -110,10 +111,7 @@ def vectors(options: argparse.Namespace) -> None:
             table = read_parquet(part).filter(kept)
             if part is parts[0]:
                 stream.write(f"{first.sum()} {table['vector'].type.list_size}\n".encode())
-            numbers = pc.binary_join(table["vector"].cast(pa.list_(pa.string())), " ")
-            stream.write(
-                "".join(pc.binary_join_element_wise(keys(table), " ", numbers, "\n", "").to_pylist()).encode()
-            )
+            stream.write(vector_lines(keys(table), table["vector"]))
 
 
 def features(options: argparse.Namespace) -> None:

@@ -33,7 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     _report(command("report", "explore:report", "draw a job's report.html again"))
     _benchmark(command("benchmark", "benchmark:benchmark", "print published tables beside our figures"))
     _build_horovod(command("build-horovod", "horovod:build", "build Horovod for the installed torch"))
-    command("build-gensim", "gensim:build", "build gensim, which reads and trains fastText vectors")
+    command("build-gensim", "gensim:build", "build gensim, which reads binary vector files")
     return parser
 
 
@@ -248,6 +248,7 @@ def _mine(parser: argparse.ArgumentParser) -> None:
     _setting(parser, "--language", "input.language", "of the text (default: en)", metavar="TAG")
     _setting(parser, "--encoding", "input.encoding", "of text files (default: UTF-8)")
     _setting(parser, "--seed", "seed", "for the vectors", metavar="N")
+    _setting(parser, "--workers", "workers", "ranks that train the vectors", metavar="N")
     _overrides(parser)
 
 

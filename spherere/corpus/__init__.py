@@ -23,5 +23,5 @@ class Mining(Section):
     """How often a term must stand as a whole noun phrase."""
     partners: int = Field(default=10, ge=0, le=1000)
     """Candidate pairs for each term, beside those that a sentence or a shared head word states."""
-    dimension: int = Field(default=100, ge=0, le=1000)
-    """Of the term vectors; 0 trains none."""
+    dimension: int = Field(default=100, ge=0, le=1000, multiple_of=2)
+    """Of the term vectors, an even number; 0 trains none."""

@@ -24,20 +24,31 @@ def context_weights(length: int, window: int, negatives: int, *, taper: bool) ->
     return torch.cat([positive, negative.expand(-1, SHARED_NEGATIVES)], dim=1)
 
 
-def skipgram_step(vectors: Tensor, contexts: Tensor, rows: Tensor, weights: Tensor, rate: float) -> Tensor:
+def skipgram_step(
+    vectors: Tensor, contexts: Tensor, rows: Tensor, weights: Tensor, rate: float, parts: Tensor | None = None
+) -> Tensor:
     """One SGD step in place. `rows` is (chunks, length + SHARED_NEGATIVES): a chunk, then its negatives.
 
+    With `parts`, a centre's vector is the mean of those rows, as a word's is of its subwords' in fastText.
     Returns the scores that the step began from, for `skipgram_loss`.
     """
     length, dimension = len(weights), vectors.shape[1]
     centres, others = rows[:, :length].reshape(-1), rows.view(-1)
-    centre_vectors = vectors.index_select(0, centres).view(len(rows), -1, dimension)
+    bags = centres[:, None] if parts is None else parts.index_select(0, centres)
+    means = (
+        vectors.index_select(0, centres)
+        if parts is None
+        else torch.nn.functional.embedding_bag(bags, vectors)
+    )
+    centre_vectors = means.view(len(rows), -1, dimension)
     other_vectors = contexts.index_select(0, others).view(len(rows), -1, dimension)
     scores = torch.bmm(centre_vectors, other_vectors.transpose(1, 2))
     errors = torch.sigmoid(scores)
     errors[:, :, :length] -= 1
     errors *= weights * -rate
-    vectors.index_add_(0, centres, torch.bmm(errors, other_vectors).view(-1, dimension))
+    change = torch.bmm(errors, other_vectors).view(-1, dimension)
+    for part in bags.T:
+        vectors.index_add_(0, part, change)
     contexts.index_add_(0, others, torch.bmm(errors.transpose(1, 2), centre_vectors).view(-1, dimension))
     return scores
 

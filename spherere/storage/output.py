@@ -25,7 +25,7 @@ DISCOVERY_FILES = (
     "suggestions.parquet", "suggestions.tsv", "terms.parquet", "terms.tsv", "_concepts.parquet",
     "unplaced.txt", "metrics.json", "report.html",
 )  # fmt: skip
-MINED_SHEETS, MINED_VECTORS = ("terms.tsv", "definitions.tsv", "pairs.tsv"), "vectors.bin"
+MINED_SHEETS, MINED_VECTORS = ("terms.tsv", "definitions.tsv", "pairs.tsv"), "vectors.vec"
 PART_FOLDERS = ("predictions", "vectors")
 # What people open in a spreadsheet and save again.
 SHEETS = ("train.tsv", "val.tsv", "test.tsv", "suggestions.tsv", "unplaced.txt", *MINED_SHEETS)

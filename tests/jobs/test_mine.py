@@ -1,13 +1,15 @@
 import shutil
 
+import numpy as np
 import pytest
 
 import spherere
+from spherere.method.arrays import unit
 from spherere.settings import load_config
 from spherere.storage.pairs import list_files, read_table
 from spherere.storage.pairs.term_lists import read_definitions, read_terms
 from spherere.terms.sources import resolve_source
-from tests.world import ROOT, read_rows
+from tests.world import ROOT, read_rows, write_rows
 
 TEXT = ROOT / "examples/data/instruments"
 
@@ -38,12 +40,25 @@ def test_pairs_are_in_a_file_that_predict_reads(mined):
     assert table["relation"].null_count == len(table)
 
 
-def test_vectors_hold_phrases_and_cover_unseen_words(mined, tmp_path):
-    source = resolve_source(str(mined / "vectors.bin"), load_config().terms, tmp_path)
-    vectors, found = source.vectors(["snare drum", "drum snare", "violinists"], tmp_path, "cpu")
-    assert found.all()
-    assert vectors.shape == (3, 8)
+def test_each_term_has_a_vector_and_a_phrase_has_its_own(mined, tmp_path):
+    source = resolve_source(str(mined / "vectors.vec"), load_config().terms, tmp_path)
+    terms = [row[0] for row in read_rows(mined / "terms.tsv")[1:]]
+    vectors, found = source.vectors(["snare drum", "drum snare", *terms], tmp_path, "cpu")
+    assert found[2:].all()
+    assert vectors.shape[1] == 8
     assert (vectors[0] != vectors[1]).any()  # the mean of its words would be the same
+
+
+def test_two_ranks_learn_vectors_that_tell_topics_apart(spark, tmp_path):
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(rng.choice(list("bdgkmptaiou"), 7)) + "k" for _ in range(400)])
+    passages = [" of ".join(rng.choice(words[at % 8 :: 8], 60)) + "." for at in range(800)]
+    text = write_rows(tmp_path / "text.txt", [(each,) for each in passages])
+    spherere.mine(text, tmp_path / "out", settings={"workers": 2, "mining.dimension": 16})
+    source = resolve_source(str(tmp_path / "out/vectors.vec"), load_config().terms, tmp_path)
+    vectors = unit(source.vectors(words.tolist(), tmp_path, "cpu")[0])
+    nearest = (vectors @ vectors.T - 2 * np.eye(400)).argmax(axis=1)
+    assert np.mean(nearest % 8 == np.arange(400) % 8) > 0.95
 
 
 def test_an_edited_list_is_not_replaced(mined, command, tmp_path):

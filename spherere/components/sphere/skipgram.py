@@ -34,14 +34,18 @@ def train_skipgram(
     seed: int,
     session: TrainingSession,
     frozen: tuple[Array, Array] | None = None,
+    subwords: Array | None = None,
 ) -> Embedding:
     """`walks` are this rank's own; `visits` counts each pair over all ranks' walks.
 
     `frozen` gives the vectors and contexts of the first rows, the anchors, which then stay fixed.
+    `subwords` is (words, n): the rows, a word's own among them, whose mean is its vector.
     """
     collective, device = session.collective, torch.device(session.device)
     chunks = _chunks(walks)
-    tables = _initial_tables(len(visits), settings.dimension, seed).to(device)
+    parts = None if subwords is None else torch.tensor(subwords, device=device)
+    size = len(visits) if subwords is None else int(subwords.max()) + 1
+    tables = _initial_tables(size, settings.dimension, seed).to(device)
     anchors = None if frozen is None else torch.tensor(np.stack(frozen), device=device)
     first_round, state = session.restore()
     if state:
@@ -67,18 +71,20 @@ def train_skipgram(
         for step_rows in rows.split(batch) if len(rows) else ():
             if anchors is not None:
                 tables[:, : anchors.shape[1]] = anchors
-            scores = skipgram_step(vectors, contexts, step_rows, weights, rate)
+            scores = skipgram_step(vectors, contexts, step_rows, weights, rate, parts)
         if len(rows):
             losses.append(skipgram_loss(scores, weights))
             if not losses[-1] < _DIVERGED * (1 + settings.negatives):
                 raise InputError(f"The skip-gram diverged at rate {settings.rate}. Lower skipgram.rate.")
         if collective.size > 1:
-            _exchange(tables, agreed, rows, collective)
+            touched = rows if parts is None else parts[rows.unique()]
+            _exchange(tables, agreed, touched, collective)
         session.report(number + 1, settings.epochs * rounds)
         if session.checkpoint_due():
             session.save(number + 1, {"tables": tables})
     if anchors is not None:
         tables[:, : anchors.shape[1]] = anchors
+    vectors = vectors if parts is None else torch.nn.functional.embedding_bag(parts, vectors)
     return Embedding(vectors.cpu().numpy(), contexts.cpu().numpy(), losses, len(chunks))
 
 
