@@ -112,10 +112,14 @@ def check_pairs(pairs: Paths, output: str | os.PathLike[str], config: Config) ->
     _check_heads(input_files(pairs, OutputFolder(Location.of(output))), config, labelled=False)
 
 
-def checked_text(config: Config, output: OutputFolder) -> Text | None:
+def checked_text(config: Config, output: OutputFolder, pairs: Sequence[PairFile] = ()) -> Text | None:
     if not config.corpus.files:
         return None
     text = Text.named(config.corpus, config.input, output.root)
+    if both := {file.location.real for file in pairs} & {file.location.real for file in text.files}:
+        raise InputError(
+            f"{min(map(str, both))}: holds pairs, and would be read as text too. Keep it out of --corpus."
+        )
     text.check_heads()
     return text
 
@@ -153,7 +157,8 @@ def run(
     check_training(train_files, config)
     _check_heads(validation_files, config, labelled=True)
     _check_heads(pair_files, config, labelled=False)
-    if (text := checked_text(config, folder)) and not config.features.corpus:
+    text = checked_text(config, folder, [*train_files, *validation_files, *pair_files])
+    if text and not config.features.corpus:
         raise InputError("--corpus: would not be read, since features.corpus is off.")
     inputs = _locations([*train_files, *validation_files, *pair_files], config, text)
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
@@ -186,7 +191,8 @@ def predict(
     config, folder = config or model.config, OutputFolder(Location.of(output))
     model = model.with_settings(config)
     check_corpus(model, config)
-    files, text = input_files(pairs, folder), checked_text(config, folder)
+    files = input_files(pairs, folder)
+    text = checked_text(config, folder, files)
     inputs = _locations(files, config, text)
     target = checked_target("--tsv", tsv, inputs, folder) if tsv else None
     record = {

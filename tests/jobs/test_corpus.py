@@ -63,6 +63,11 @@ def test_python_gives_the_jobs_answers_and_the_screen_sees_the_text(told, read):
     assert features.for_screen(np.arange(2), np.ones((2, 2), bool), 0).any(axis=1).tolist() == [True, False]
 
 
+def test_the_labelled_pairs_are_not_read_as_text(told, tmp_path):
+    with pytest.raises(InputError, match=r"test\.tsv: holds pairs"):
+        told.run(tmp_path, corpus__files=[told.folder / "text", told.test])
+
+
 def test_a_model_that_needs_its_corpus_says_so(told, read, trained, command, tmp_path):
     places = "--pairs", told.test, "--output", tmp_path
     assert f"trained with {told.folder / 'text'}" in command("predict", "--model", read, *places, code=2)

@@ -8,14 +8,14 @@ from itertools import zip_longest
 
 import numpy as np
 
+from spherere.corpus.tokens import UNSPACED
 from spherere.vocabulary.discovery.catalogue import Catalogue
 from spherere.vocabulary.discovery.tables import Sparse, indicators, scaled, sparse
 
 Words = tuple[str, ...]
 
 # A character of a script without spaces stands for a word. Other scripts keep their combining marks.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
 _ENDING = re.compile(r"(?<=...)(ies|es|s|y|e)$")
 _MOST_SENSES = 8
 _DEFINITION_WORDS, _COPULA_WITHIN = 60, 25
