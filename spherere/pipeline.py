@@ -117,9 +117,7 @@ def checked_text(config: Config, output: OutputFolder, pairs: Sequence[PairFile]
         return None
     text = Text.named(config.corpus, config.input, output.root)
     if both := {file.location.real for file in pairs} & {file.location.real for file in text.files}:
-        raise InputError(
-            f"{min(map(str, both))}: holds pairs, and would be read as text too. Keep it out of --corpus."
-        )
+        raise InputError(f"{min(map(str, both))}: holds pairs, not text. Keep it out of --corpus.")
     text.check_heads()
     return text
 
