@@ -29,6 +29,8 @@ _CANDIDATES, _MOST_PARENTS = 24, 8
 # Of `kind_signs`, as benchmarks/drafts.py fits them.
 _WEIGHTS = [0.41, -0.19, 3.32, -3.51, 1.27, -2.37, -1.58, -2.6, 0.55, 4.76, 0.96, -0.09, 1.18, -0.41, -5.62]
 _STATED_KIND, _STATED_SAME = 2, 3  # in log odds, for the log of how often a corpus says so; not fitted
+# How often a kind is right that one sentence states, or two, or more: model-labelled, on 120 from astronomy.
+_RIGHT_IF_STATED = np.array([0, 0.55, 0.8, 0.88])
 _SURE = 1e-4
 _LEAST_PARENT = 0.25
 _LEAST_DIRECT = 0.1  # of its confidence, that a link keeps which two others imply
@@ -79,9 +81,15 @@ def judge_terms(
     """The chances that a candidate is a synonym, and that it is a kind."""
     scene, model = described.scene(), judge.loaded(task, estimate)
     terms, others, pairs = candidates(scene, own_share(task, np.flatnonzero(scene.listed)).astype(np.int32))
-    same, kind = _stated(scene, terms, others)
-    synonyms = expit(logit(_chances(model, pairs, Shape.SYNONYM).clip(_SURE, 1 - _SURE)) + same)
-    kinds = expit(kind_signs(scene, judge.loaded(task, ()), terms, others, pairs) @ _WEIGHTS + kind)
+    same, narrower, broader = _stated(scene, terms, others)
+    synonyms = expit(
+        logit(_chances(model, pairs, Shape.SYNONYM).clip(_SURE, 1 - _SURE)) + _STATED_SAME * same
+    )
+    odds = kind_signs(scene, judge.loaded(task, ()), terms, others, pairs) @ _WEIGHTS
+    times = np.rint(np.expm1(narrower) - np.expm1(broader)).astype(int)
+    kinds = np.maximum(
+        expit(odds + _STATED_KIND * (narrower - broader)), _RIGHT_IF_STATED.take(times, mode="clip")
+    )
     return task.save(_scored(terms, others, synonyms), "synonyms"), task.save(_scored(terms, others, kinds))
 
 
@@ -113,13 +121,11 @@ def kind_signs(scene: Scene, model: LoadedModel, terms: Array, others: Array, pa
     ])  # fmt: skip
 
 
-def _stated(scene: Scene, terms: Array, others: Array) -> tuple[Array | int, Array | int]:
-    """What a corpus adds to the log odds of a synonym, and of a kind."""
+def _stated(scene: Scene, terms: Array, others: Array) -> list[Array]:
+    """log(1 + n) of how often a corpus calls the term the same as the other, narrower, and broader."""
     if not (tables := label_tables(scene.catalogue)):
-        return 0, 0
-    same, kind = tables["same"], tables["narrower"] - tables["broader"]
-    said = [values_at(table[terms], others[:, None])[:, 0] for table in (same, kind)]
-    return _STATED_SAME * said[0], _STATED_KIND * said[1]
+        return [np.zeros(len(terms))] * 3
+    return [values_at(tables[name][terms], others[:, None])[:, 0] for name in ("same", "narrower", "broader")]
 
 
 def _scored(terms: Array, others: Array, chances: Array) -> Scored:
