@@ -18,7 +18,6 @@ import pyarrow as pa
 from benchmarks import measure
 from spherere.config import Config
 from spherere.corpus.counts import Query
-from spherere.corpus.matching import Forms
 from spherere.corpus.pieces import Text, text_pieces
 from spherere.corpus.scan import Asked, scan
 from spherere.pipeline import spark_runner
@@ -32,8 +31,7 @@ TERMS, FILES, FILE_CHARACTERS = 20_000, 20, 5_000_000
 
 
 def ask(task: Task, terms: list[str]) -> Asked:
-    numbers = np.arange(len(terms))
-    return Asked.saved(task, Query(numbers.astype(np.uint64), Forms.of(terms, numbers, "en")))
+    return Asked.saved(task, Query.of_any_pairs(terms, "en"))
 
 
 def ours(files: list[str], terms: list[str], output: Path) -> tuple[float, int]:

@@ -24,7 +24,7 @@ from spherere.corpus.meetings import (
     pair_numbers,
 )
 from spherere.corpus.patterns import PatternSpace
-from spherere.corpus.quotes import Quotes
+from spherere.corpus.quotes import SURE_DEFINITION, Quotes
 from spherere.errors import InputError
 from spherere.method.arrays import Array, grouping, rank_in_group, scramble
 from spherere.storage.artifact import Artifact, Stored
@@ -50,7 +50,12 @@ class Query(Artifact):
     @classmethod
     def of_terms(cls, keys: Array, texts: Sequence[str], language: str, pairs: int) -> Query:
         """With room for so many wanted pairs."""
-        return cls(keys, Forms.of(texts, np.arange(len(keys)), language), empty_filter(pairs))
+        return cls(keys, Forms.of(texts, language), empty_filter(pairs))
+
+    @classmethod
+    def of_any_pairs(cls, texts: Sequence[str], language: str) -> Query:
+        """Each term's number is its place among `texts`."""
+        return cls(np.arange(len(texts), dtype=np.uint64), Forms.of(texts, language))
 
     def want(self, keys: Array, subjects: Array, objects: Array) -> None:
         assert self.wanted is not None
@@ -191,6 +196,12 @@ class Evidence:
         order = np.lexsort((found.ranks, rows))
         rows, found = rows[order], found.take(order)
         return rows, found.cues ^ ((found.cues >= Cue.NARROWER) & (terms > others)[rows]), found
+
+    def definitions(self, terms: Array) -> tuple[Array, Quotes]:
+        """The rows of the terms that the text surely defines, and the best sentence for each."""
+        rows, _, quotes = self.quotes(terms, terms)
+        best = np.flatnonzero((rank_in_group(rows, quotes.ranks) == 0) & (quotes.faults <= SURE_DEFINITION))
+        return rows[best], quotes.take(best)
 
 
 def _partners(found: Counts, frequencies: Array, most: int) -> tuple[Array, Array, Array]:

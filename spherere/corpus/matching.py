@@ -32,8 +32,7 @@ class Forms(NamedTuple):
     acronyms: Array  # marks the forms that must be in capitals, so that WHO is not who
 
     @classmethod
-    def of(cls, labels: Sequence[str], owners: Array, language: str) -> Self:
-        """A term may have several labels."""
+    def of(cls, labels: Sequence[str], language: str) -> Self:
         each = [sorted(inflector(language).forms(label)) for label in labels]
         is_acronym = [
             len(label) <= _LONGEST_ACRONYM and label.isalpha() and label[1:].isupper() for label in labels
@@ -46,7 +45,7 @@ class Forms(NamedTuple):
         distinct = {
             (owner, spelled[start:stop].tobytes()): form
             for form, (owner, (start, stop)) in enumerate(
-                zip(owners[label_of].tolist(), itertools.pairwise(bounds), strict=True)
+                zip(label_of.tolist(), itertools.pairwise(bounds), strict=True)
             )
             if stop > start
         }
@@ -55,7 +54,7 @@ class Forms(NamedTuple):
             words,
             spelled[np.isin(phrases, kept)].astype(np.uint32),
             np.concatenate([[0], np.diff(bounds)[kept].cumsum()]).astype(np.int64),
-            owners[label_of[kept]].astype(np.int32),
+            label_of[kept].astype(np.int32),
             np.array(is_acronym, bool)[label_of[kept]],
         )
 

@@ -10,9 +10,7 @@ lazy import wordfreq
 
 from spherere.corpus.counts import Evidence, Query
 from spherere.corpus.forms import inflector
-from spherere.corpus.matching import Forms
 from spherere.corpus.meetings import BROADER, NARROWER
-from spherere.corpus.quotes import SURE_DEFINITION
 from spherere.corpus.scan import Asked
 from spherere.errors import InputError
 from spherere.method.arrays import Array
@@ -65,8 +63,7 @@ def shortlist(
             "Give more text, name its --language, or lower mining.min_count."
         )
     scores, terms = zip(*sorted(scored)[: _SHORTLIST * wanted], strict=True)
-    numbers = np.arange(len(terms))
-    query = Query(numbers.astype(np.uint64), Forms.of(terms, numbers, language))
+    query = Query.of_any_pairs(terms, language)
     return task.save(Candidates(Texts(terms), -np.array(scores))), Asked.saved(task, query)
 
 
@@ -122,8 +119,7 @@ def _specificity(uses: Counter[str], language: str) -> dict[str, float]:
 def final_scores(candidates: Candidates, evidence: Evidence) -> Array:
     """A term that the text defines, or calls a kind of another, is likelier to be one of its concepts."""
     every = np.arange(len(candidates.scores))
-    rows, _, definitions = evidence.quotes(every, every)
     terms, _, counts = evidence.partners(0)
     is_linked = np.isin(every, terms[counts[:, [NARROWER, BROADER]].any(axis=1)])
-    is_defined = np.isin(every, rows[definitions.faults <= SURE_DEFINITION])
+    is_defined = np.isin(every, evidence.definitions(every)[0])
     return candidates.scores * (1 + _DEFINED * is_defined + _LINKED * is_linked)

@@ -8,7 +8,6 @@ import pyarrow as pa
 from spherere.corpus import Mining
 from spherere.corpus.counts import Evidence, Statistics
 from spherere.corpus.meetings import ADJACENT, NARROWER, NEAR, SAME
-from spherere.corpus.quotes import SURE_DEFINITION
 from spherere.method.arrays import Array, rank_in_group
 from spherere.mining.ranking import Candidates, final_scores
 from spherere.stages.task import Task, stage
@@ -30,9 +29,7 @@ def write_sheets(
     chosen = np.argsort(-scores, kind="stable")[: settings.terms]
     terms = candidates.terms.strings.cast(pa.string())
 
-    rows, _, quotes = evidence.quotes(chosen, chosen)
-    sure = np.flatnonzero((rank_in_group(rows, quotes.ranks) == 0) & (quotes.faults <= SURE_DEFINITION))
-    rows, quotes = rows[sure], quotes.take(sure)
+    rows, quotes = evidence.definitions(chosen)
     defined = dict(zip(rows.tolist(), quotes.sentences[:], strict=True))
     sheets = {
         "terms": pa.table({

@@ -60,7 +60,7 @@ def learn_vectors(
 @stage("Listing the words")
 def list_words(task: Task, piece: Piece, terms: Stored[Candidates], language: str) -> Stored[Words]:
     phrases = [term for term in terms.load().terms[:] if " " in term or "-" in term]
-    matcher = Matcher(Forms.of(phrases, np.arange(len(phrases)), language))
+    matcher = Matcher(Forms.of(phrases, language))
     texts = (batch.joined() for batch in piece.batches())
     plain = pa.array(
         [_plain_words(text, tokenise(text), matcher).strip() for text in texts], pa.large_string()

@@ -15,7 +15,7 @@ def scanned(passages, terms, language="en", wanted=None):
     numbers, bits = np.arange(len(terms)), None
     if wanted:
         add_to_filter(bits := empty_filter(len(wanted)), pair_numbers(*np.array(wanted).T))
-    query = Query(numbers.astype(np.uint64), Forms.of(terms, numbers, language), bits)
+    query = Query(numbers.astype(np.uint64), Forms.of(terms, language), bits)
     batches = batches_of(Passage("text", line, text) for line, text in enumerate(passages, 1))
     found, words = scan_batches(batches, query, Matcher(query.forms), 3)
     return Evidence(query.keys, [found], words, 3)

@@ -70,6 +70,11 @@ class Catalogue(Artifact):
     def defined(self) -> Array:
         return np.asarray(pc.binary_length(self.definitions.strings)) > 0
 
+    @property
+    def text_count(self) -> int:
+        """Of the rows of `texts`."""
+        return len(self.labels) + int(self.defined.sum())
+
     def is_rejected(self, terms: Array, questions: Array | int, others: Array) -> Array:
         def codes(*columns: Array | int) -> Array:
             return (np.asarray(columns[1], np.int64) * self.size + columns[0]) * self.size + columns[2]

@@ -6,9 +6,7 @@ import numpy as np
 
 from spherere.corpus.counts import Evidence, Query, Statistics, check_terms
 from spherere.corpus.cues import Cue
-from spherere.corpus.matching import Forms
 from spherere.corpus.meetings import NARROWER, NEAR, SAME, pair_ends
-from spherere.corpus.quotes import SURE_DEFINITION
 from spherere.corpus.scan import Asked
 from spherere.method.arrays import Array, rank_in_group
 from spherere.stages.task import Task, stage
@@ -39,8 +37,7 @@ def _links(entries: Array, cues: Array, others: Array) -> Array:
 def list_labels(task: Task, stored: Stored[Catalogue], language: str) -> Asked:
     labels = stored.load().labels[:]
     check_terms(len(labels))
-    numbers = np.arange(len(labels))
-    return Asked.saved(task, Query(numbers.astype(np.uint64), Forms.of(labels, numbers, language)))
+    return Asked.saved(task, Query.of_any_pairs(labels, language))
 
 
 @stage("Noting what the text says of the terms")
@@ -49,10 +46,10 @@ def read_statements(
 ) -> tuple[Stored[Catalogue], Stored[Support], dict[str, int]]:
     """With how many terms the text holds and defines, and the number of texts that now need a vector."""
     given, evidence = stored.load(), statistics.open()
-    catalogue = with_text(given, evidence)
+    catalogue = _with_text(given, evidence)
     found = np.bincount(given.owners, evidence.frequencies[:-1])[given.known :] > 0
     sizes = {
-        "texts": len(catalogue.labels) + int(catalogue.defined.sum()),
+        "texts": catalogue.text_count,
         "corpus_words": evidence.words,
         "terms_in_corpus": int(found.sum()),
         "defined_by_corpus": int(catalogue.defined.sum() - given.defined.sum()),
@@ -60,12 +57,11 @@ def read_statements(
     return task.save(catalogue), task.save(_support(given.owners, evidence)), sizes
 
 
-def with_text(catalogue: Catalogue, evidence: Evidence) -> Catalogue:
+def _with_text(catalogue: Catalogue, evidence: Evidence) -> Catalogue:
     """A definition that was given stays."""
     entries, definitions = np.arange(catalogue.size), catalogue.definitions[:]
-    rows, _, quotes = evidence.quotes(entries, entries)
-    sure = np.flatnonzero(quotes.faults <= SURE_DEFINITION)
-    for entry, sentence in zip(rows[sure].tolist(), quotes.sentences[sure], strict=True):
+    rows, quotes = evidence.definitions(entries)
+    for entry, sentence in zip(rows.tolist(), quotes.sentences[:], strict=True):
         definitions[entry] = definitions[entry] or sentence[:DEFINITION_CHARACTERS]
     labels, others, counts = evidence.partners(_MOST_NEAR)
     stated = Stated(

@@ -96,7 +96,7 @@ def read_inputs(task: Task, files: DiscoveryFiles, config: Config) -> Read:
     write_parquet(given.terms, terms)
     sizes = {
         "concepts": catalogue.known,
-        "texts": len(catalogue.labels) + int(catalogue.defined.sum()),
+        "texts": catalogue.text_count,
         "defined_concepts": int(catalogue.defined[: catalogue.known].sum()),
         "defined_terms": int(catalogue.defined[catalogue.known :].sum()),
     }
@@ -109,7 +109,7 @@ def embed_texts(
 ) -> tuple[Stored[RawVectors], Coverage, Coverage]:
     """With the coverage of the known concepts, and of the new terms. Every task gets short and long texts."""
     catalogue = stored.load()
-    rows = np.arange(share, len(catalogue.labels) + catalogue.defined.sum(), task.blocks)
+    rows = np.arange(share, catalogue.text_count, task.blocks)
     texts = catalogue.texts(rows)
     vectors = vectors_by_source(sources, texts, task.cache, task.device)
     known, new = (
