@@ -42,9 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     before = signal.signal(signal.SIGINT, interrupt)
     try:
         return _run(options)
-    except BaseException:  # libraries turn an interrupt into errors of their own
+    except BaseException as error:
+        # An interrupt also ends Java, and libraries turn it into errors of their own.
         if not interrupted:
-            raise
+            return _explain(error)
         print("spherere: interrupted. The same command goes on from there.", file=sys.stderr)
         return 130
     finally:
@@ -54,16 +55,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     module, function = options.command.split(":")
-    try:
-        code = getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0
-        sys.stdout.flush()
-        return code
-    except SphereREError as error:
-        print(f"spherere: {error}", file=sys.stderr)
-        return error.exit_code
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except OSError as error:
-        print(f"spherere: {redact(str(error))}", file=sys.stderr)
-        return 1
+    code = getattr(importlib.import_module(f"spherere.cli.{module}"), function)(options) or 0
+    sys.stdout.flush()
+    return code
+
+
+def _explain(error: BaseException) -> int:
+    """Prints what a user can act on, and gives the exit code."""
+    match error:
+        case SphereREError():
+            print(f"spherere: {error}", file=sys.stderr)
+            return error.exit_code
+        case BrokenPipeError():  # the reader has seen enough, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        case OSError():
+            print(f"spherere: {redact(str(error))}", file=sys.stderr)
+            return 1
+    raise error

@@ -22,6 +22,8 @@ from tests.storage import stores
 from tests.world import ROOT, answers, predictions, read_rows, write_rows
 from tests.world import spherere as run_command
 
+INTERRUPTED = "spherere: interrupted. The same command goes on from there."
+
 
 def predict_options(trained, pairs, output):
     return ["predict", "--model", trained, "--pairs", pairs, "--output", output]
@@ -151,7 +153,23 @@ def test_an_interrupt_ends_the_job_with_one_message(world, tmp_path, moment):
         assert driver.wait(60) == 130
         wait_until_gone(others)
     said = [line for line in log.read_text().splitlines() if " INFO " not in line]
-    assert said == ["spherere: interrupted. The same command goes on from there."]
+    assert said == [INTERRUPTED]
+
+
+@pytest.mark.parametrize("error", ["spherere.SphereREError", "ConnectionError", "RuntimeError"])
+def test_an_error_that_an_interrupt_causes_is_not_reported(error):
+    script = f"""
+import signal, sys, spherere, spherere.cli.score
+def interrupted(options):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    finally:
+        raise {error}("Java has gone")
+spherere.cli.score.score = interrupted
+sys.exit(spherere.cli.main(["score", "gold.tsv", "predicted.tsv"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, INTERRUPTED + "\n")
 
 
 @pytest.mark.spark
