@@ -7,7 +7,7 @@ import numpy as np
 
 from spherere.corpus.meetings import NEAR
 from spherere.corpus.patterns import fixed_counts, meetings_in
-from spherere.features.group import TEXT, Columns, FeatureGroup, log_count
+from spherere.features.group import MEETING, TEXT, Columns, FeatureGroup, log_count
 from spherere.method.arrays import Array
 
 _SENTENCE, _NEAR_SHARE = 25, 1 / 3  # roughly: its words, and how many of its pairs of words are near
@@ -37,12 +37,12 @@ class Group(FeatureGroup):
             "meetings by chance": log_count(expected),
             "meetings beyond chance": log_count(met) - log_count(expected),
             "near meetings beyond chance": log_count(near) - log_count(expected * _NEAR_SHARE),
-            "they meet": met > 0,
             "shares of each term's mentions": np.sqrt(met / (np.hstack([x, y]) + _RARE)),
             "the subject is commoner": (log_count(x) - log_count(y)) * (met > 0),
             "patterns": text.space.project(counts),
         }
         yield from (Columns(name, values, TEXT) for name, values in named.items())
+        yield Columns("they meet", met > 0, TEXT | MEETING)
 
     def screen_columns(
         self, subjects: Array, objects: Array, known: Array, unrelated: int

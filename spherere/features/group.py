@@ -17,6 +17,7 @@ from spherere.terms.table import Terms
 NEITHER, SUBJECT, OBJECT, BOTH = range(4)
 TEXT = 4  # it tells of the corpus, and is zero when that lacks a term
 FITTED = 8  # it is higher for a new term than for those that the space was fitted to
+MEETING = 16  # it is zero just when no sentence holds both terms
 
 
 class Columns(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from spherere.features.group import NEITHER, OBJECT, SUBJECT, TEXT, Columns, group_named
+from spherere.features.group import MEETING, NEITHER, OBJECT, SUBJECT, Columns, group_named
 from spherere.method import evidence
 from spherere.method.arrays import Array
 from spherere.terms.artifacts import TermGraph
@@ -14,7 +14,6 @@ from spherere.terms.table import Pairs
 # How well training knows a term: not at all, only on the other side of pairs, or on this side.
 UNSEEN, OTHER_SIDE, SAME_SIDE = range(3)
 _BATCH = 2048
-_TEXT_HIDDEN = 0.15
 
 
 def read_labelled_pairs(groups: Sequence[str]) -> bool:
@@ -65,9 +64,9 @@ def hidden_terms(count: int, share: float, rng: np.random.Generator) -> Array:
     return np.array([SUBJECT, OBJECT, NEITHER], np.uint8)[np.digitize(rng.random(count), [share, 2 * share])]
 
 
-def hidden_text(count: int, rng: np.random.Generator) -> Array:
-    """For each of `count` pairs, TEXT if it is to seem absent from the corpus, as a new pair may be."""
-    return TEXT * (rng.random(count) < _TEXT_HIDDEN)
+def never_meet(features: Array, needs: Array) -> Array:
+    """Marks the pairs that no sentence of the corpus holds."""
+    return np.logical_not(features.compress(needs & MEETING, axis=1).any(axis=1))
 
 
 def hide(features: Array, needs: Array, hidden: Array) -> Array:

@@ -14,7 +14,7 @@ from spherere.components.encoder import EncoderWeights
 from spherere.components.encoder.predictor import load_encoder
 from spherere.components.mixture import Estimate, MixtureWeights
 from spherere.components.mixture.predictor import MixturePredictor, Sample, lettered, mixture_inputs
-from spherere.components.prior import PriorWeights, Projections
+from spherere.components.prior import PriorWeights, Projections, TextlessWeights
 from spherere.components.prior.predictor import PriorModel, PriorPredictor
 from spherere.components.screen import ScreenWeights
 from spherere.components.screen.predictor import Screen
@@ -34,9 +34,9 @@ SURE = 1e6  # the trust in an answer that the other order must follow
 
 
 def prior_of(model: ModelFiles) -> PriorModel:
-    return PriorModel(
-        Lexicon(model.part(TermSpace), model.part(TermGraph)), model.part(PriorWeights), model.groups
-    )
+    lexicon = Lexicon(model.part(TermSpace), model.part(TermGraph))
+    textless = model.part(TextlessWeights) if model.has(TextlessWeights) else None
+    return PriorModel(lexicon, model.part(PriorWeights), textless, model.groups)
 
 
 def frame_of(model: ModelFiles) -> Frame:
@@ -172,7 +172,7 @@ class Components:
         known, letters, priors, ratios = familiarity(knowledge, pairs), lettered(pairs), [], []
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             inputs = Inputs(features, ends.take(rows))
-            priors.append(placed.log_prior[rows] if placed else self.prior.networks(inputs, known[rows]))
+            priors.append(placed.log_prior[rows] if placed else self.prior.of_inputs(inputs, known[rows]))
             if self.mixture:
                 ratios.append(self.mixture.ratios(mixture_inputs(features, letters[rows], seen[rows])))
             else:

@@ -129,7 +129,7 @@ def _model(config: Config, ground: Groundwork, later: Sequence[Stored[Any]]) -> 
         prior.model.weights,
         prior.pairs,
         *later,
-        *([training.text.space] if training.text and training.text.space else []),
+        *filter(None, [prior.model.textless, training.text and training.text.space]),
     ]
     parts: dict[str, Location] = {each.kind.PART: each.file for each in stored}
     parts |= {

@@ -36,7 +36,15 @@ def test_the_text_tells_of_its_pairs_and_does_no_harm_to_others(told, read, tmp_
     told.run(tmp_path, mixture__learn=False)
     (held, others), (held_before, others_before) = accuracies(told, read), accuracies(told, tmp_path)
     assert held > 0.97 > 0.85 > held_before
-    assert others > others_before - 0.05 > 0.5
+    assert others > others_before - 0.03 > 0.5  # the classifier is fitted anew
+    with_text, without = (
+        Model.load(read, settings={"corpus.files": told.folder / "text"}),
+        Model.load(tmp_path),
+    )
+    priors = [
+        each.predictor.prior.of_block(next(each.blocks(told.new_rows))) for each in (with_text, without)
+    ]
+    np.testing.assert_allclose(*priors, atol=1e-4)
     assert metrics(read)["fit"]["corpus"]["pairs_met"] == 1
 
 

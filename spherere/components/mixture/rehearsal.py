@@ -9,8 +9,8 @@ import pyarrow as pa
 from spherere.components.mixture.negatives import Negatives, noise_terms
 from spherere.components.mixture.predictor import lettered, mixture_inputs
 from spherere.corpus.counts import Evidence, Statistics
-from spherere.features.group import BOTH, FITTED
-from spherere.features.pairs import PairFeatures, hidden_text, hide
+from spherere.features.group import BOTH, FITTED, TEXT
+from spherere.features.pairs import PairFeatures, hide
 from spherere.method.adjacency import Graph
 from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble, unit
 from spherere.method.graph import build_graph
@@ -32,6 +32,7 @@ _MOST_LABELLED, _MOST_CHANGED = 2000, 700  # of a round's pairs
 _MOST_VALUES = 10_000_000  # of a round's features
 _MOST_OF_A_TERM = 5
 _BOTH_HIDDEN = 0.2
+_TEXT_HIDDEN = 0.15  # as if the corpus lacked their terms, as it may lack a new pair's
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def rehearse_collection(
     masked = rng.random(len(rows)) < _BOTH_HIDDEN
     features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
     # Hidden terms were in the space's fit. By FITTED columns, new ones would all seem near each other.
-    letters, hidden = lettered(pairs), BOTH * masked | hidden_text(len(rows), rng) | FITTED
+    hidden = BOTH * masked | TEXT * (rng.random(len(rows)) < _TEXT_HIDDEN) | FITTED
+    letters = lettered(pairs)
     for part, computed in PairFeatures(knowledge, pairs, groups).batches():
         visible = hide(computed, needs, hidden[part])
         features[part] = to_float16(mixture_inputs(visible, letters[part], seen[part]))

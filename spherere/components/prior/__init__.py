@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from pydantic import Field
 
+from spherere.features.group import NEITHER, TEXT
 from spherere.method.arrays import Array
 from spherere.section import Section
 from spherere.storage.artifact import Artifact
@@ -34,12 +36,21 @@ class PriorWeights(Artifact):
     """Each expert is a stack of networks. A prior that reads no labelled pairs has only the first."""
 
     PART = "prior"
+    UNREAD: ClassVar[int] = NEITHER  # it reads no column that needs this
 
     relations: Array
     needs: Array  # for each column of the features, whose evidence it needs
     both_seen: Mapping[str, Array]
     one_unseen: Mapping[str, Array]
     both_unseen: Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class TextlessWeights(PriorWeights):
+    """The prior that the model would have without its corpus. It answers the pairs that never meet there."""
+
+    PART = "textless_prior"
+    UNREAD = TEXT
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spherere.components.prior import HeldOutPriors, Prior, PriorWeights, Projections, TrainingPairs
+from spherere.components.prior import (
+    HeldOutPriors,
+    Prior,
+    PriorWeights,
+    Projections,
+    TextlessWeights,
+    TrainingPairs,
+)
 from spherere.components.prior.members import BATCH, Ensemble, MemberOutput, train_prior
 from spherere.components.prior.predictor import Expert, PriorModel, PriorNetworks, route
 from spherere.features.group import OBJECT, SUBJECT
-from spherere.features.pairs import UNSEEN, PairFeatures, read_labelled_pairs
+from spherere.features.pairs import UNSEEN, PairFeatures, never_meet, read_labelled_pairs
 from spherere.method.arrays import Array
 from spherere.method.graph import build_graph
 from spherere.method.inputs import Ends, Inputs
@@ -49,12 +56,19 @@ def fit_prior(
     features = Shards(tuple(each.file for each in computed), training.file.slice_sizes)
     routed = settings.folds > 1 and read_labelled_pairs(groups)
     reads_gap, is_informed = "interactions" in groups, training.is_probed or bool(training.text)
-    ensemble = Ensemble(settings, routed, reads_gap, is_informed, features, projections, seed)
-    outputs, records = zip(*runner.map(train_prior, ensemble.members, training, ensemble), strict=True)
-    weights, held_out, pairs = runner.one(gather_prior, training, ensemble, outputs)
-    return FittedPrior(
-        PriorModel(training.lexicon, weights, groups), projections, held_out, pairs, records[0].losses
+    ensemble = Ensemble(
+        settings, routed, reads_gap, is_informed, PriorWeights.UNREAD, features, projections, seed
     )
+    outputs, records = zip(*runner.map(train_prior, ensemble.members, training, ensemble), strict=True)
+    textless_outputs = []
+    if training.text:
+        plain = replace(ensemble, is_informed=training.is_probed, unread=TextlessWeights.UNREAD)
+        textless_outputs = [output for output, _ in runner.map(train_prior, plain.members, training, plain)]
+    weights, textless, held_out, pairs = runner.one(
+        gather_prior, training, ensemble, outputs, textless_outputs
+    )
+    model = PriorModel(training.lexicon, weights, textless, groups)
+    return FittedPrior(model, projections, held_out, pairs, records[0].losses)
 
 
 @stage("Computing the labelled pairs' features")
@@ -82,20 +96,51 @@ def compute_features(
 
 @stage("Joining the prior's networks")
 def gather_prior(
-    task: Task, training: TrainingSet, ensemble: Ensemble, stored: Sequence[Stored[MemberOutput]]
-) -> tuple[Stored[PriorWeights], Stored[HeldOutPriors], Stored[TrainingPairs]]:
+    task: Task,
+    training: TrainingSet,
+    ensemble: Ensemble,
+    outputs: Sequence[Stored[MemberOutput]],
+    textless_outputs: Sequence[Stored[MemberOutput]],
+) -> tuple[
+    Stored[PriorWeights], Stored[TextlessWeights] | None, Stored[HeldOutPriors], Stored[TrainingPairs]
+]:
+    labelled, textless = training.load(), None
+    weights, priors = _gathered(PriorWeights, training, ensemble, outputs, task.device)
+    if textless_outputs:
+        textless, plain = _gathered(TextlessWeights, training, ensemble, textless_outputs, task.device)
+        for batch in np.array_split(np.arange(len(labelled)), len(labelled) // BATCH + 1):
+            apart = batch[never_meet(ensemble.dense(batch), weights.needs)]
+            priors.log_prior[apart], priors.informed[apart] = plain.log_prior[apart], plain.informed[apart]
+    rows = labelled.training
+    pairs = TrainingPairs(
+        labelled.subjects[rows],
+        labelled.objects[rows],
+        labelled.relations[rows],
+        priors.informed[rows].astype(np.float16),
+        labelled.texts,
+    )
+    return task.save(weights), textless and task.save(textless), task.save(priors), task.save(pairs)
+
+
+def _gathered[Weights: PriorWeights](
+    kind: type[Weights],
+    training: TrainingSet,
+    ensemble: Ensemble,
+    stored: Sequence[Stored[MemberOutput]],
+    device: str,
+) -> tuple[Weights, HeldOutPriors]:
     outputs: dict[Expert, list[MemberOutput]] = {expert: [] for expert in Expert}
     for member, output in zip(ensemble.members, stored, strict=True):
         outputs[member.expert].append(output.load())
     stacks = (stack_members([each.network for each in own]) if own else {} for own in outputs.values())
-    weights = PriorWeights(np.array(training.classes), ensemble.needs, *stacks)
+    weights = kind(np.array(training.classes), ensemble.needs, *stacks)
 
     labelled = training.load()
     known, rows = _familiarity(labelled), labelled.training
     informed = np.empty((len(labelled), training.classes), np.float32)
     for each in outputs[Expert.BOTH_SEEN]:
         informed[each.rows] = each.log_prior
-    networks = PriorNetworks(weights, task.device)
+    networks = PriorNetworks(weights, device)
     ends = Ends(training.lexicon.known.node_vectors, labelled.subjects, labelled.objects)
     for start in range(len(rows), len(labelled), BATCH):  # the validation pairs
         batch = np.arange(start, min(start + BATCH, len(labelled)))
@@ -108,14 +153,7 @@ def gather_prior(
             as_shown = np.where(is_hidden, UNSEEN, known[each.rows])
             is_own = route(as_shown) == expert
             log_prior[each.rows[is_own]], known[each.rows[is_own]] = each.log_prior[is_own], as_shown[is_own]
-    pairs = TrainingPairs(
-        labelled.subjects[rows],
-        labelled.objects[rows],
-        labelled.relations[rows],
-        informed[rows].astype(np.float16),
-        labelled.texts,
-    )
-    return task.save(weights), task.save(HeldOutPriors(log_prior, known, informed)), task.save(pairs)
+    return weights, HeldOutPriors(log_prior, known, informed)
 
 
 def _familiarity(labelled: Labelled) -> Array:

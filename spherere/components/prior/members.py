@@ -7,8 +7,8 @@ import numpy as np
 
 from spherere.components.prior import Prior, Projections
 from spherere.components.prior.predictor import Expert, expert_columns
-from spherere.features.group import BOTH, NEITHER, TEXT
-from spherere.features.pairs import hidden_terms, hidden_text, hide
+from spherere.features.group import BOTH, NEITHER
+from spherere.features.pairs import hidden_terms, hide
 from spherere.method.arrays import Array, keyed_rng, scramble
 from spherere.method.inputs import Ends, Inputs
 from spherere.method.network import Recipe, TermReading, as_weights, log_probabilities, to_float32
@@ -44,6 +44,7 @@ class Ensemble:
     routed: bool  # whether there is more than one expert
     reads_gap: bool
     is_informed: bool  # by probes or a corpus
+    unread: int  # it reads no column that needs this
     features: Shards  # of `fit.FeatureRows`
     projections: Stored[Projections]
     seed: int
@@ -119,11 +120,14 @@ def _taught_and_asked(labelled: Labelled, member: Member, folds: int, seed: int)
 def train_prior(
     task: Task, member: Member, training: TrainingSet, ensemble: Ensemble
 ) -> tuple[Stored[MemberOutput], TrainingRecord]:
-    labelled, needs, seed = training.load(), ensemble.needs, ensemble.seed
+    labelled, seed = training.load(), ensemble.seed
+    read = expert_columns(ensemble.needs, member.expert, ensemble.unread)
+    needs = ensemble.needs[read]
     taught, asked = _taught_and_asked(labelled, member, ensemble.settings.folds, seed)
 
     def visible(rows: Array, share: float) -> tuple[Array, Array]:
-        dense = to_float32(expert_columns(ensemble.dense(rows), needs, member.expert))
+        dense = ensemble.dense(rows)
+        dense = to_float32(dense if read.all() else dense.compress(read, axis=1))
         if member.expert != Expert.ONE_UNSEEN:
             return dense, np.full(
                 len(rows), BOTH if member.expert == Expert.BOTH_UNSEEN else NEITHER, np.uint8
@@ -132,18 +136,11 @@ def train_prior(
         hidden = hidden_terms(len(rows), share, keyed_rng(seed, "hide", member.fold, *rows[:4].tolist()))
         return hide(dense, needs, hidden), hidden
 
-    of_text = expert_columns(needs[None], needs, member.expert)[0] & TEXT
-
-    def taught_inputs(rows: Array) -> tuple[Array, None]:
-        dense = visible(rows, _TAUGHT_HIDDEN)[0]
-        if of_text.any():
-            rng = keyed_rng(seed, "hide text", member.fold, *rows[:4].tolist())
-            dense = hide(dense, of_text, hidden_text(len(rows), rng))
-        return dense, None
-
     ends = Ends(training.lexicon.known.node_vectors, labelled.subjects, labelled.objects)
     weights, record = train_network(
-        Examples(training.classes, labelled.relations, taught_inputs, ends),
+        Examples(
+            training.classes, labelled.relations, lambda rows: (visible(rows, _TAUGHT_HIDDEN)[0], None), ends
+        ),
         taught,
         _recipe(ensemble, member.expert, len(labelled.training)),
         int(keyed_rng(seed, "prior", task.block).integers(2**31)),

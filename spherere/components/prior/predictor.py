@@ -5,9 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from spherere.components.prior import PriorWeights
+from spherere.components.prior import PriorWeights, TextlessWeights
 from spherere.features.group import BOTH, NEITHER
-from spherere.features.pairs import SAME_SIDE, UNSEEN, PairFeatures, familiarity
+from spherere.features.pairs import SAME_SIDE, UNSEEN, PairFeatures, familiarity, never_meet
 from spherere.method.arrays import Array, log_softmax
 from spherere.method.inputs import Inputs
 from spherere.method.network import as_weights, log_probabilities, stack_members, unstack_members
@@ -35,13 +35,15 @@ def route(known: Array) -> Array:
     return np.select([both_seen, both_unseen], [Expert.BOTH_SEEN, Expert.BOTH_UNSEEN], Expert.ONE_UNSEEN)
 
 
-def expert_columns(features: Array, needs: Array, expert: int) -> Array:
-    return features.compress(needs & BOTH == NEITHER, axis=1) if expert == Expert.BOTH_UNSEEN else features
+def expert_columns(needs: Array, expert: int, unread: int) -> Array:
+    """Marks the columns that an expert reads."""
+    return np.equal(needs & (unread | BOTH * (expert == Expert.BOTH_UNSEEN)), NEITHER)
 
 
 class PriorNetworks:
     def __init__(self, weights: PriorWeights, device: str = "cpu") -> None:
         self.relations, self.needs = int(weights.relations), weights.needs
+        self.columns = [expert_columns(weights.needs, expert, weights.UNREAD) for expert in Expert]
         stacks = [stack for stack in (weights.both_seen, weights.one_unseen, weights.both_unseen) if stack]
         self.experts = [as_weights(stack, device) for stack in stacks]
         members = list(map(unstack_members, stacks))
@@ -55,7 +57,8 @@ class PriorNetworks:
         for expert in np.unique(routes):
             rows, stack = np.flatnonzero(routes == expert), self.experts[expert]
             routed = inputs.take(rows)
-            routed = routed._replace(dense=expert_columns(routed.dense, self.needs, expert))
+            if not (read := self.columns[expert]).all():
+                routed = routed._replace(dense=routed.dense.compress(read, axis=1))
             prior[rows] = first = log_probabilities(self.firsts[expert], routed)
             unsure = np.flatnonzero(first.max(axis=1) < _SURE)
             if len(unsure) and self.others:
@@ -73,6 +76,7 @@ class PriorModel:
 
     lexicon: Lexicon
     weights: Stored[PriorWeights]
+    textless: Stored[TextlessWeights] | None
     groups: tuple[str, ...]
 
 
@@ -80,6 +84,16 @@ class PriorPredictor:
     def __init__(self, model: PriorModel, device: str, memory_mb: int) -> None:
         self.model, self.batch = model, model.lexicon.batch_size(memory_mb)
         self.networks = PriorNetworks(model.weights.load(), device)
+        self.textless = PriorNetworks(model.textless.load(), device) if model.textless else None
+
+    def of_inputs(self, inputs: Inputs, known: Array) -> Array:
+        if not self.textless:
+            return self.networks(inputs, known)
+        prior = np.empty((len(known), self.networks.relations), np.float32)
+        apart = never_meet(inputs.dense, self.networks.needs)
+        for networks, rows in ((self.textless, apart), (self.networks, ~apart)):
+            prior[rows] = networks(inputs.take(rows), known[rows])
+        return prior
 
     def __call__(self, pairs: Pairs) -> Array:
         """Log probabilities."""
@@ -87,7 +101,7 @@ class PriorPredictor:
         known, ends = familiarity(knowledge, pairs), pairs.ends()
         prior = np.empty((len(known), self.networks.relations), np.float32)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
-            prior[rows] = self.networks(Inputs(features, ends.take(rows)), known[rows])
+            prior[rows] = self.of_inputs(Inputs(features, ends.take(rows)), known[rows])
         return prior
 
     def of_block(self, block: Block, rows: Array | None = None) -> Array:
