@@ -4,4 +4,4 @@ walks: {sampler: minibatch, count: 500}
 skipgram: {rate: 0.025}
 prior: {folds: 1}
 placement: {keep_joint: true}
-classifier: {vector_scale: 1}
+features: {interactions: false}

@@ -22,7 +22,7 @@ DEPARTURES: dict[str, dict[str, Any]] = {
     "stratified sampling": {"walks.sampler": "minibatch"},
     "more walks, at a higher rate": {"walks.count": 500, "skipgram.rate": 0.025},
     "training pairs placed as new ones": {"prior.folds": 1, "placement.keep_joint": True},
-    "shorter vectors in the classifier": {"classifier.vector_scale": 1},
+    "cosines in the prior": {"features.interactions": False},
 }
 
 

@@ -4,7 +4,7 @@ terms:
   vectors: sentence-transformers/all-mpnet-base-v2
   dimension: 300
 projection: {ridge: 0.001}
-features: {interactions: false, spelling: false, evidence: false, votes: false, probes: false}
+features: {spelling: false, evidence: false, votes: false, probes: false}
 prior:
   folds: 4
   hidden: 0
@@ -20,7 +20,7 @@ classifier:
   epochs: 15
   max_steps: 8000
   rate: 0.003
-  vector_scale: 0.3
+  vector_scale: 1
   on_prior: false
 mixture: {learn: false}
 decision: {calibrate: false, trust_listed: false, consistent: false}
