@@ -188,7 +188,8 @@ class Runner:
             log.info("%s: finished earlier", title)
         else:
             local, barrier = self.cluster.local, ranks and blocks > 1
-            threads = max(local_cores() // blocks, 1) if local and ranks else None
+            is_threaded = local and vars(function).get("threaded")
+            threads = max(local_cores() // blocks, 1) if is_threaded else None
             task = Task(0, blocks, folder, self.job, local)
             work = Work(function, args, kwargs, task, self.cluster.enter, barrier, threads)
             record = self._execute(title, work, items, {} if barrier else markers, shuffle)

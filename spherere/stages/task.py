@@ -15,11 +15,15 @@ from spherere.training.collective import Collective
 from spherere.training.session import TrainingSession
 
 
-def stage[F: Callable[..., Any]](title: str) -> Callable[[F], F]:
-    """Says in users' words what a stage's function does, for the progress and the report."""
+def stage[F: Callable[..., Any]](title: str, *, threaded: bool = False) -> Callable[[F], F]:
+    """Says in users' words what a stage's function does, for the progress and the report.
+
+    In local mode, the ranks of a `threaded` stage share all the cores. Only a large model gains by that:
+    a small one's threads mostly wait for each other, for many times as long if a core is busy.
+    """
 
     def titled(function: F) -> F:
-        vars(function)["title"] = title
+        vars(function).update(title=title, threaded=threaded)
         return function
 
     return titled

@@ -61,7 +61,7 @@ def check_encoder(task: Task, source: Source, settings: Encoder) -> None:
         pretrained_encoder(folder, settings, relations=1, seed=0)
 
 
-@stage("Fine-tuning the pair encoder")
+@stage("Fine-tuning the pair encoder", threaded=True)
 def train_encoder(
     task: Task,
     training: TrainingSet,

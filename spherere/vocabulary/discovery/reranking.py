@@ -34,7 +34,7 @@ def check_reranker(task: Task, source: Source, catalogue: Stored[Catalogue]) -> 
     _reranker(task, source, catalogue)
 
 
-@stage("Fine-tuning the reranker")
+@stage("Fine-tuning the reranker", threaded=True)
 def train_reranker(
     task: Task, source: Source, catalogue: Stored[Catalogue], held_out: Sequence[Stored[Scored]], seed: int
 ) -> Stored[RerankerWeights] | None:
