@@ -15,6 +15,7 @@ from spherere.method.decision import unsure_rows
 from spherere.method.precision import has_bfloat16, mixed_precision
 
 MAX_TERM_TOKENS = 24
+_MOST_REMEMBERED = 100_000  # texts
 _PADDING, _OTHER, _FIRST, _SECOND, _MASK = range(5)
 _PLACES = {"{subject}": _FIRST, "{object}": _SECOND, "{mask}": _MASK}
 
@@ -59,6 +60,7 @@ class PairEncoder(nn.Module):
         self.backbone, self.prompter, self.relations = backbone, prompter, relations
         self.head = nn.Linear(6 * backbone.config.hidden_size, prompter.views * relations)
         nn.init.normal_(self.head.weight, std=0.02)
+        self._remembered: dict[tuple[int, str, str], Array] = {}
 
     def for_prediction(self) -> Self:
         """Round the weights once, where mixed precision would for every batch."""
@@ -68,7 +70,8 @@ class PairEncoder(nn.Module):
                     module.bfloat16()
         return self.eval()
 
-    def forward(self, prompts: Sequence[Prompt], views: Array | int) -> Tensor:
+    def forward(self, prompts: Sequence[Prompt]) -> Tensor:
+        """(n, views, |R|) logits. Each text is of two views: of a pair, and of its reverse."""
         device, longest = self.head.weight.device, max(map(len, prompts))
         padding = [(int(self.prompter.special[3]), _PADDING)]
         ids, roles = torch.tensor(
@@ -84,25 +87,35 @@ class PairEncoder(nn.Module):
         pooled = torch.cat(
             [whole, mask, first, second, 2 * (first - second).abs(), (first * second).tanh()], dim=1
         )
-        logits: Tensor = self.head(pooled).unflatten(1, (-1, self.relations))[np.arange(len(prompts)), views]
+        logits: Tensor = self.head(pooled).unflatten(1, (-1, self.relations))
         return logits
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]], sure_above: float) -> Array:
         """(n, |R|): the mean over the views, of which a pair gets more only while it is in doubt."""
         means, rows = np.zeros((len(pairs), self.relations), np.float32), np.arange(len(pairs))
         for view in range(self.prompter.views):
-            opinions = self._read([self.prompter(pairs[row], view) for row in rows.tolist()], view)
+            opinions = self._opinions([pairs[row] for row in rows.tolist()], view)
             means[rows] += (opinions - means[rows]) / (view + 1)
             rows = rows[unsure_rows(log_softmax(means[rows]), sure_above)]
         return means
 
-    def _read(self, prompts: Sequence[Prompt], view: int) -> Array:
+    def _opinions(self, pairs: Sequence[tuple[str, str]], view: int) -> Array:
+        """Texts are remembered, since a pair's reverse is asked about next, and has the same ones."""
+        if len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered.clear()
+        texts = [(view // 2, y, x) if view % 2 else (view // 2, x, y) for x, y in pairs]
+        new = list(dict.fromkeys(text for text in texts if text not in self._remembered))
+        prompts = [self.prompter((first, second), 2 * template) for template, first, second in new]
+        self._remembered.update(zip(new, self._read(prompts), strict=True))
+        return np.array([self._remembered[text][view] for text in texts]).reshape(-1, self.relations)
+
+    def _read(self, prompts: Sequence[Prompt]) -> Array:
         lengths = np.array([len(prompt) for prompt in prompts])
-        opinions = np.empty((len(prompts), self.relations), np.float32)
+        opinions = np.empty((len(prompts), self.prompter.views, self.relations), np.float32)
         for batch in equal_batches(lengths, self.head.weight.device.type):
             with torch.inference_mode():
-                logits = self([prompts[row] for row in batch.tolist()], view)
-            opinions[batch] = logits.log_softmax(dim=1).cpu().numpy()
+                logits = self([prompts[row] for row in batch.tolist()])
+            opinions[batch] = logits.log_softmax(dim=2).cpu().numpy()
         return opinions
 
 

@@ -14,11 +14,11 @@ def encoder(tmp_path_factory):
     return pretrained_encoder(save_tiny_encoder(tmp_path_factory.mktemp("encoder")), Encoder(), 3, 0).eval()
 
 
-def opinions(encoder):
+def opinions(encoder, pairs=PAIRS):
     """(views, pairs, relations), each read alone."""
     return np.array(
         [
-            [encoder([encoder.prompter(pair, view)], view)[0].log_softmax(0).tolist() for pair in PAIRS]
+            [encoder([encoder.prompter(pair, view)])[0, view].log_softmax(0).tolist() for pair in pairs]
             for view in range(4)
         ]
     )
@@ -39,3 +39,12 @@ def test_a_pair_is_read_again_only_while_it_is_in_doubt(encoder):
     threshold = np.median(confidence)
     settled = abs(encoder.log_probabilities(PAIRS, threshold) - each[0]).max(axis=1) < 0.01
     assert settled.tolist() == (confidence > threshold).tolist()
+
+
+def test_a_pairs_reverse_needs_no_further_reading(encoder, monkeypatch):
+    turned = [pair[::-1] for pair in PAIRS]
+    encoder.log_probabilities(PAIRS, 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(encoder.backbone, "forward", None)
+        found = encoder.log_probabilities(turned, 1)
+    np.testing.assert_allclose(found, opinions(encoder, turned).mean(axis=0), atol=0.01)

@@ -74,7 +74,7 @@ def fine_tune(
     rank, size = session.collective.rank, session.collective.size
 
     def mean_loss(batch: Array, _: np.random.Generator) -> Tensor:
-        logits = encoder([prompts[draw] for draw in batch], views[batch]) + drawn_odds
+        logits = encoder([prompts[draw] for draw in batch])[np.arange(len(batch)), views[batch]] + drawn_odds
         targets = torch.tensor(relations[rows[batch]], dtype=torch.int64, device=session.device)
         return (
             nn.functional.cross_entropy(logits, targets, reduction="sum", label_smoothing=_SMOOTHING)
