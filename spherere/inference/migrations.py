@@ -19,7 +19,7 @@ from spherere.terms.sources.hub import COMMIT
 
 Manifest = dict[str, Any]
 
-FORMAT = 4
+FORMAT = 5
 _SAMPLES = 16
 
 
@@ -76,7 +76,13 @@ def _from_3(manifest: Manifest, folder: Location) -> Manifest:
     return manifest | {"config": config | {"terms": terms}}
 
 
-_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2, 3: _from_3}
+def _from_4(manifest: Manifest, folder: Location) -> Manifest:
+    """Only its screen dismissed pairs, by the same thresholds in any collection."""
+    config = manifest["config"]
+    return manifest | {"config": config | {"decision": config["decision"] | {"dismiss_below": 0}}}
+
+
+_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4}
 
 
 def migrated(manifest: Manifest, folder: Location) -> Manifest:

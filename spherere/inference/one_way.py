@@ -111,8 +111,8 @@ class Components:
     def sample(self, pairs: Pairs) -> Sample:
         """What shows the kind of collection. The encoder would cost more than it adds to that."""
         assert self.mixture
-        decider = self._decider(())
-        _, _, beliefs, ratios = self._classify(pairs, None, decider)
+        prior, ratios, _ = self._first_look(pairs, None, ())
+        beliefs = self._beliefs(pairs, prior, self.fold_in(pairs, prior), self._decider(()))
         return Sample(self.mixture.with_beliefs(ratios, beliefs), beliefs)
 
     def opinions(self, block: Block, estimate: Estimate, placed: Placed | None = None) -> Opinions:
@@ -124,14 +124,20 @@ class Components:
             np.empty((count, len(model.relations)), np.float32),
             np.zeros((count, model.config.skipgram.dimension), np.float32),
         )
-        dismissed = self._dismiss(block.pairs(slice(None)), decider, found.log_prior)
+        dismissed = self._dismiss(block.pairs(slice(None)), estimate, decider, found.log_prior)
         found.answered_by[dismissed] = Answerer.SCREEN
         found.probabilities[dismissed] = self._probabilities(found.log_prior[dismissed], None, (), decider)
         for rows, pairs in block.batches(self.prior.batch, block.by_subject(np.flatnonzero(~dismissed))):
-            given = placed and Placed(placed.log_prior[rows], placed.vectors[rows])
-            found.log_prior[rows], found.vectors[rows], beliefs, ratios = self._classify(
-                pairs, given, decider
+            prior, ratios, plain = self._first_look(
+                pairs, placed.log_prior[rows] if placed else None, estimate
             )
+            found.log_prior[rows] = prior
+            if self.mixture and plain.any():
+                found.answered_by[rows[plain]] = Answerer.SCREEN
+                found.probabilities[rows[plain]] = self.mixture.probabilities(ratios[plain], estimate)
+                rows, pairs, prior, ratios = rows[~plain], pairs.take(~plain), prior[~plain], ratios[~plain]
+            found.vectors[rows] = vectors = placed.vectors[rows] if placed else self.fold_in(pairs, prior)
+            beliefs = self._beliefs(pairs, prior, vectors, decider)
             found.trust[rows] = self.mixture.trust(ratios) if self.mixture else 1
             probabilities = self._probabilities(beliefs, ratios, estimate, decider)
             if len(unsure := self._for_encoder(beliefs, probabilities if estimate else None, decider)):
@@ -152,35 +158,51 @@ class Components:
         added = len(self.model.labels.relations) - beliefs.shape[1]
         return np.pad(decider.probabilities(beliefs), [(0, 0), (0, added)])
 
-    def _dismiss(self, pairs: Pairs, decider: Decider, prior: Array) -> Array:
+    def _dismissed_below(self, estimate: Estimate) -> float:
+        settings = self.model.config.decision
+        return settings.dismiss_below if estimate and settings.screen_tolerance else 0
+
+    def _dismiss(self, pairs: Pairs, estimate: Estimate, decider: Decider, prior: Array) -> Array:
         """Mark the pairs for which the screen answers alone, and put its answers in `prior`."""
         dismissed = np.zeros(len(prior), bool)
         if self._screen:
             order = grouping(pairs.subjects)
-            plain, opinions = self._screen(pairs.take(order))
+            doubt = self._dismissed_below(estimate)
+            plain, opinions = self._screen(
+                pairs.take(order), decider.unshifted(1 - doubt) if doubt else np.inf
+            )
             rows = order[plain]
             prior[rows] = opinions
             dismissed[rows] = decider.labels(opinions) == self.model.unrelated
             dismissed[rows[self._for_encoder(opinions, None, decider)]] = False
         return dismissed
 
-    def _classify(
-        self, pairs: Pairs, placed: Placed | None, decider: Decider
-    ) -> tuple[Array, Array, Array, Array]:
-        """The pairs' priors, their vectors, the beliefs that follow from both, and the mixture's ratios."""
+    def _first_look(
+        self, pairs: Pairs, given: Array | None, estimate: Estimate
+    ) -> tuple[Array, Array, Array]:
+        """The pairs' priors, the mixture's ratios, and which pairs are plainly unrelated by those alone."""
         knowledge, ends, seen = self.lexicon.knowledge, pairs.ends(), pairs.seen()
-        known, letters, priors, ratios = familiarity(knowledge, pairs), lettered(pairs), [], []
+        known, letters, ratios = familiarity(knowledge, pairs), lettered(pairs), []
+        prior = np.empty((len(known), len(self.model.relations)), np.float32) if given is None else given
+        plain, below = np.zeros(len(known), bool), self._dismissed_below(estimate)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
-            inputs = Inputs(features, ends.take(rows))
-            priors.append(placed.log_prior[rows] if placed else self.prior.of_inputs(inputs, known[rows]))
             if self.mixture:
                 ratios.append(self.mixture.ratios(mixture_inputs(features, letters[rows], seen[rows])))
             else:
                 ratios.append(np.empty((len(features), 0), np.float32))
-        prior = np.concatenate(priors)
-        vectors = placed.vectors if placed else self.fold_in(pairs, prior)
-        beliefs = decider.calibrated(self._classifier(ends, prior, vectors, known))
-        return prior, vectors, beliefs, np.concatenate(ratios)
+            if given is not None:
+                continue
+            if below and self.mixture:
+                plain[rows] = self.mixture.chance_of_random(ratios[-1], estimate) > 1 - below
+                prior[rows] = self.mixture.beliefs(ratios[-1])
+            asked = np.flatnonzero(~plain[rows])
+            inputs = Inputs(features, ends.take(rows)).take(asked)
+            prior[rows][asked] = self.prior.of_inputs(inputs, known[rows][asked])
+        return prior, np.concatenate(ratios), plain
+
+    def _beliefs(self, pairs: Pairs, prior: Array, vectors: Array, decider: Decider) -> Array:
+        known = familiarity(self.lexicon.knowledge, pairs)
+        return decider.calibrated(self._classifier(pairs.ends(), prior, vectors, known))
 
     def fold_in(self, pairs: Pairs, log_prior: Array) -> Array:
         return self.frame.fold_in(

@@ -129,8 +129,9 @@ def _model(config: Config, ground: Groundwork, later: Sequence[Stored[Any]]) -> 
         prior.model.weights,
         prior.pairs,
         *later,
-        *filter(None, [prior.model.textless, training.text and training.text.space]),
     ]
+    if prior.model.textless and training.text and training.text.space:
+        stored += [prior.model.textless, training.text.space]
     parts: dict[str, Location] = {each.kind.PART: each.file for each in stored}
     parts |= {
         terms_part(shard): file

@@ -34,6 +34,7 @@ from spherere.terms.sources import Source
 Batches = Iterator[pa.RecordBatch]
 
 _SAVED = pa.schema({"name": pa.string(), "refusal": pa.string()})
+_MOST_JOINED_BYTES = 2**26
 _loaded: dict[str, LoadedModel] = {}  # per Python worker
 
 
@@ -121,7 +122,7 @@ def _answer_batches(
         _loaded[key] = LoadedModel(
             files, config, sources, choose_device(config.job.device, list(assigned_gpus()), local, turn)
         )
-    for batch in batches:
+    for batch in _joined(batches, config.job.block_pairs):
         terms = [batch.column(at).cast(pa.string()).fill_null("") for at in columns]
         whole = pc.and_(*(pc.not_equal(pc.utf8_trim_whitespace(term), "") for term in terms))
         answers = _loaded[key].classify(pa.table(terms, ["subject", "object"]).filter(whole))
@@ -131,6 +132,21 @@ def _answer_batches(
         yield pa.record_batch(
             [*batch.columns, *extra], [f"_{at}" for at in range(batch.num_columns + len(extra))]
         )
+
+
+def _joined(batches: Batches, rows: int) -> Batches:
+    """Spark's batches are small, and each would look up its own terms."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        if waiting and (
+            sum(map(len, waiting)) + len(batch) > rows
+            or sum(each.nbytes for each in waiting) + batch.nbytes > _MOST_JOINED_BYTES
+        ):
+            yield pa.concat_batches(waiting)
+            waiting = []
+        waiting.append(batch)
+    if waiting:
+        yield pa.concat_batches(waiting)
 
 
 def save_frame(frame: DataFrame, folder: Location, settings: Input, labelled: bool) -> list[PairFile]:

@@ -1,6 +1,7 @@
 """Which pairs are of one term: twice, in another case, or with its English plural."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from spherere.method.arrays import Array
@@ -19,16 +20,17 @@ def of_one_term(pairs: Pairs) -> Array:
     """The rows of such pairs."""
     folded = pc.utf8_lower(pairs.terms.texts.strings)
     lengths = pc.utf8_length(folded).to_numpy()
-    initials = pc.utf8_slice_codeunits(folded, 0, 1).dictionary_encode().indices.to_numpy()
     x, y = pairs.subjects, pairs.objects
+    initials = pc.utf8_slice_codeunits(folded, 0, 1).dictionary_encode().indices.to_numpy()
     rows = np.flatnonzero((initials[x] == initials[y]) & (abs(lengths[x] - lengths[y]) <= _MOST_ADDED))
-    ends = zip(folded.take(x[rows]).to_pylist(), folded.take(y[rows]).to_pylist(), strict=True)
-    return rows[np.array([x == y or _is_plural(x, y) or _is_plural(y, x) for x, y in ends], bool)]
+    x, y = folded.take(x[rows]), folded.take(y[rows])
+    return rows[np.asarray(pc.equal(x, y)) | _is_plural(x, y) | _is_plural(y, x)]
 
 
-def _is_plural(term: str, other: str) -> bool:
-    return (
-        len(term) >= _SHORTEST
-        and other.startswith(term[:-4])
-        and any(term.endswith(one) and term.removesuffix(one) + many == other for one, many in _ENDINGS)
-    )
+def _is_plural(terms: pa.Array, others: pa.Array) -> Array:
+    found = np.zeros(len(terms), bool)
+    for one, many in _ENDINGS:
+        rows = np.flatnonzero(pc.and_(pc.ends_with(terms, one), pc.ends_with(others, many)))
+        stems = pc.utf8_slice_codeunits(terms.take(rows), 0, -len(one) or None)
+        found[rows] |= np.asarray(pc.equal(stems, pc.utf8_slice_codeunits(others.take(rows), 0, -len(many))))
+    return found & (pc.utf8_length(terms).to_numpy() >= _SHORTEST)

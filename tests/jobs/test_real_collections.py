@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from spherere import InputError, Model, pipeline, starter
+from spherere.inference.answers import Answerer
 from spherere.inference.files import open_model
 from spherere.settings import load_config
 from spherere.storage.location import Location
@@ -53,6 +54,21 @@ def test_python_finds_the_same_kind_of_collection_as_the_job(hierarchy, world):
     assert model.relations == ("hyper", "unrelated")
     assert model.estimate(pairs) == pytest.approx(metrics(hierarchy)["collection"]["estimate"], abs=1e-4)
     assert model.predict(pairs) == predictions(hierarchy)["relation"].to_pylist()
+
+
+def test_random_pairs_are_dismissed_early_and_next_to_no_label_changes(hierarchy, trained, world):
+    pairs = [row[:2] for row in cross_product(world, [])]
+    pairs += [pair[::-1] for pair in pairs]
+    for output in (hierarchy, trained):
+        (quick,), (full,) = (
+            Model.load(output, settings=settings).answers(pairs)
+            for settings in ({}, {"decision.screen_tolerance": 0})
+        )
+        assert np.mean(quick.answered_by == Answerer.SCREEN) > 0.5
+        assert not np.any(full.answered_by == Answerer.SCREEN)
+        related = np.sum(full.relations != np.bincount(full.relations).argmax())
+        assert np.sum(quick.relations != full.relations) <= 0.01 * related
+        assert np.abs(quick.probabilities - full.probabilities).mean() < 0.005
 
 
 def test_the_users_own_share_overrules_the_estimate(hierarchy, world):

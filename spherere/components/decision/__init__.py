@@ -10,7 +10,16 @@ from spherere.storage.artifact import Artifact
 
 
 class Decision(Section):
-    FREE = frozenset({"min_confidence", "unrelated_share", "screen_tolerance", "trust_listed", "consistent"})
+    FREE = frozenset(
+        {
+            "min_confidence",
+            "unrelated_share",
+            "screen_tolerance",
+            "dismiss_below",
+            "trust_listed",
+            "consistent",
+        }
+    )
 
     calibrate: bool = True
     """Fit the probabilities, and the rule for the unrelated class, to held-out pairs."""
@@ -20,6 +29,8 @@ class Decision(Section):
     """The share of unrelated pairs expected in the collection. Unset: found from the pairs."""
     screen_tolerance: float = Field(default=0.01, ge=0, le=1)
     """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
+    dismiss_below: float = Field(default=0.02, ge=0, lt=0.5)
+    """In a collection unlike training, a pair with a lower chance of being no random one is dismissed."""
     trust_listed: bool = True
     """A pair that training lists under one label gets that label. Off: it is judged afresh."""
     consistent: bool = True

@@ -32,5 +32,9 @@ class Decider:
     def labels(self, beliefs: Array) -> Array:
         return choose(beliefs, self._unrelated, self._margin)
 
+    def unshifted(self, unrelated: float) -> float:
+        """The belief in the unrelated class that comes to this probability in the collection."""
+        return float(-np.log1p((1 / unrelated - 1) * np.exp(self._shift)))
+
     def probabilities(self, beliefs: Array) -> Array:
         return np.exp(shifted(beliefs, self._unrelated, self._shift))

@@ -98,9 +98,24 @@ class MixturePredictor:
             raise InputError(f"mixture.estimate: is not this model's, which has {len(self._usual)} shares.")
         return np.array(estimate)
 
+    def _kinds(self, ratios: Array, estimate: Estimate) -> Array:
+        return np.exp(
+            log_softmax(ratios + np.log(np.maximum(self._shares(estimate), _NEVER), dtype=np.float32))
+        )
+
     def probabilities(self, ratios: Array, estimate: Estimate) -> Array:
-        kinds = np.exp(log_softmax(ratios + np.log(np.maximum(self._shares(estimate), _NEVER))))
-        return (kinds @ self._labels).astype(np.float32)
+        return (self._kinds(ratios, estimate) @ self._labels).astype(np.float32)
+
+    def chance_of_random(self, ratios: Array, estimate: Estimate) -> Array:
+        """Or of noise. A pair of another hidden kind may be a symmetric one in its rarer order."""
+        is_random = np.concatenate(
+            [np.ones(len(self._trained)), np.isin(self._families, ["random", "noise"])]
+        )
+        return self._kinds(ratios, estimate) @ (is_random * self._is_unrelated)
+
+    def beliefs(self, ratios: Array) -> Array:
+        """Its own log probabilities of the relations, under training's shares, as a prior gives them."""
+        return log_softmax(ratios[:, : len(self._trained)] + np.log(self._trained))
 
     def unrelated_share(self, estimate: Estimate) -> float:
         return float(np.clip(self._shares(estimate) @ self._is_unrelated / sum(estimate), 1e-4, 1 - 1e-4))

@@ -104,10 +104,11 @@ def gather_prior(
 ) -> tuple[
     Stored[PriorWeights], Stored[TextlessWeights] | None, Stored[HeldOutPriors], Stored[TrainingPairs]
 ]:
-    labelled, textless = training.load(), None
+    labelled, stored_textless = training.load(), None
     weights, priors = _gathered(PriorWeights, training, ensemble, outputs, task.device)
     if textless_outputs:
         textless, plain = _gathered(TextlessWeights, training, ensemble, textless_outputs, task.device)
+        stored_textless = task.save(textless)
         for batch in np.array_split(np.arange(len(labelled)), len(labelled) // BATCH + 1):
             apart = batch[never_meet(ensemble.dense(batch), weights.needs)]
             priors.log_prior[apart], priors.informed[apart] = plain.log_prior[apart], plain.informed[apart]
@@ -119,7 +120,7 @@ def gather_prior(
         priors.informed[rows].astype(np.float16),
         labelled.texts,
     )
-    return task.save(weights), textless and task.save(textless), task.save(priors), task.save(pairs)
+    return task.save(weights), stored_textless, task.save(priors), task.save(pairs)
 
 
 def _gathered[Weights: PriorWeights](

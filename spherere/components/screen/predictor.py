@@ -26,13 +26,11 @@ class Screen:
         self.knowledge, self.groups, self.unrelated = knowledge, groups, unrelated
         self.network, self.thresholds = as_weights(weights.network), weights.trial.thresholds(tolerance)
 
-    def __call__(self, pairs: Pairs) -> tuple[Array, Array]:
-        """The rows that look plainly unrelated, and their log probabilities."""
+    def __call__(self, pairs: Pairs, enough: float) -> tuple[Array, Array]:
+        """The plainly unrelated rows, and their log probabilities. `enough` caps the thresholds."""
         known = familiarity(self.knowledge, pairs) == SAME_SIDE
-        thresholds, features = (
-            self.thresholds[unknown_terms(known)],
-            PairFeatures(self.knowledge, pairs, self.groups),
-        )
+        thresholds = np.minimum(self.thresholds, enough)[unknown_terms(known)]
+        features = PairFeatures(self.knowledge, pairs, self.groups)
         rows = np.flatnonzero(np.isfinite(thresholds))
         opinions = np.empty((len(rows), self.knowledge.kinds // 2), np.float32)
         for start in range(0, len(rows), _BATCH):
