@@ -90,7 +90,7 @@ class Found(NamedTuple):
     def summed(cls, parts: Sequence[Found], quotes: int) -> Found:
         counts = Counts.joined([Counts.of_codes(np.zeros(0, np.uint64)), *(part.counts for part in parts)])
         order = np.argsort(counts.codes, kind="stable")  # which merges sorted runs
-        best = Quotes.of_all([part.quotes for part in parts]).best(quotes)
+        best = Quotes.joined([Quotes.none(), *(part.quotes for part in parts)]).best(quotes)
         return cls(Counts.summed(counts.codes[order], counts.counts[order]), best)
 
 
@@ -192,7 +192,7 @@ class Evidence:
     def quotes(self, terms: Array, others: Array) -> tuple[Array, Array, Quotes]:
         """The asked rows in order, what each quote says the term is, and the quotes, the best first."""
         parts = [(rows, shard.quotes.take(own)) for shard, rows, own in self._matches(terms, others, None)]
-        rows, found = np.concatenate([rows for rows, _ in parts]), Quotes.of_all([own for _, own in parts])
+        rows, found = np.concatenate([rows for rows, _ in parts]), Quotes.joined([own for _, own in parts])
         order = np.lexsort((found.ranks, rows))
         rows, found = rows[order], found.take(order)
         return rows, found.cues ^ ((found.cues >= Cue.NARROWER) & (terms > others)[rows]), found

@@ -69,7 +69,7 @@ def parse(runner: Runner, statistics: Statistics, model: str) -> list[Stored[Par
 
 @stage("Listing the sentences to parse")
 def list_sentences(task: Task, statistics: Statistics) -> tuple[Stored[Sentences], int]:
-    quotes = Quotes.of_all([shard.quotes for shard in statistics.open().shards])
+    quotes = Quotes.joined([shard.quotes for shard in statistics.open().shards])
     distinct = quotes.sentences.strings.filter(pa.array(~quotes.are_definitions)).unique().sort()
     return task.save(Sentences(Texts(distinct))), len(distinct)
 

@@ -1,8 +1,6 @@
 """The sentences that best show a pair, or define a term."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -51,17 +49,6 @@ class Quotes(Artifact):
     def best(self, count: int) -> Quotes:
         """Of each pair and cue, in order of pair and rank."""
         return self.take(_best_rows(self.pairs, self.cues, self.ranks, count))
-
-    @classmethod
-    def of_all(cls, parts: list[Quotes]) -> Quotes:
-        columns = zip(*(vars(part).values() for part in (cls.none(), *parts)), strict=True)
-        return cls(*map(_joined, columns))
-
-
-def _joined(column: Sequence[Any]) -> Any:
-    if isinstance(column[0], Texts):
-        return Texts(pa.concat_arrays([each.strings for each in column]))
-    return np.concatenate(column)
 
 
 def _best_rows(pairs: Array, cues: Array, ranks: Array, count: int) -> Array:

@@ -16,7 +16,7 @@ from spherere.components.sphere import JointVectors
 from spherere.components.sphere.fit import FittedSphere, fit_sphere
 from spherere.components.sphere.placement import BlockWalks, place_training
 from spherere.config import Config
-from spherere.corpus.pieces import Text
+from spherere.corpus.pieces import Piece, Text, text_pieces
 from spherere.errors import counted
 from spherere.inference.files import ModelFiles, terms_part
 from spherere.stages.runner import Runner
@@ -44,7 +44,7 @@ class Groundwork:
     coverage: Coverage
     prior: FittedPrior
     probes: Verdict | None
-    text: Text | None
+    pieces: Sequence[Piece]  # of the corpus, if there is one
     text_coverage: TextCoverage | None
 
 
@@ -65,13 +65,14 @@ def lay_groundwork(
             "No label means unrelated, so every pair will be given some relation. "
             "Name one with --unrelated, or add unrelated pairs with `spherere prepare`."
         )
-    statistics, text_coverage = labelled_text(runner, text, file.pairs) if text else (None, None)
+    pieces = text_pieces(runner, text) if text else []
+    statistics, text_coverage = labelled_text(runner, text, pieces, file.pairs) if text else (None, None)
     sources, verdict = tried_sources(runner, file, sources)
     training, coverage = fit_terms(runner, file, sources, config.terms)
     projections = fit_projections(runner, training, config.projection)
     training = replace(training, text=statistics)
     prior = fit_prior(runner, training, projections, config.features.groups, config.prior, config.seed)
-    return Groundwork(sources, training, coverage, prior, verdict, text, text_coverage)
+    return Groundwork(sources, training, coverage, prior, verdict, pieces, text_coverage)
 
 
 def walk_capacity(config: Config, relations: int) -> int:
@@ -114,7 +115,7 @@ def fit_model(
     if config.mixture.learn:
         groups, shares = prior.model.groups, decision.shares
         parts.append(
-            fit_mixture(runner, training, ground.sources, groups, shares, ground.text, config.mixture, seed)
+            fit_mixture(runner, training, ground.sources, groups, shares, ground.pieces, config.mixture, seed)
         )
     return Fitted(_model(config, ground, parts), sphere.joint, _metrics(ground, sphere, decision, records))
 

@@ -9,7 +9,7 @@ from spherere.components.mixture import Estimate
 from spherere.config import Config
 from spherere.corpus.counts import Statistics
 from spherere.corpus.patterns import PatternSpace
-from spherere.corpus.pieces import Text
+from spherere.corpus.pieces import Text, text_pieces
 from spherere.inference.files import ModelFiles, save_model
 from spherere.inference.one_way import prior_of
 from spherere.spark.apply import apply, prepare_report, publish
@@ -84,13 +84,10 @@ def collection_for(
     def find_sources() -> list[Source]:
         return [shipped(runner, source) for source in model.find_sources(config)]
 
-    found = (
-        collection_text(
-            runner, text, [each.block for each in blocks], model.part(PatternSpace), config.corpus.quotes
-        )
-        if text
-        else None
-    )
+    found = None
+    if text:
+        pieces, stored = text_pieces(runner, text), [each.block for each in blocks]
+        found = collection_text(runner, pieces, stored, model.part(PatternSpace), config.corpus.quotes)
     return described_collection(
         runner, config, blocks, prior_of(model).lexicon, model.known_terms(), find_sources, found
     )
@@ -137,9 +134,9 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
         raise no_pairs(inputs.pairs)
     ground = lay_groundwork(runner, config, file, sources, inputs.text)
     space, found = ground.training.text and ground.training.text.space, None
-    if inputs.text and space:
+    if space:
         found = collection_text(
-            runner, inputs.text, [each.block for each in blocks], space, config.corpus.quotes
+            runner, ground.pieces, [each.block for each in blocks], space, config.corpus.quotes
         )
     return ground, *described_collection(
         runner, config, blocks, ground.training.lexicon, ground.training.table, lambda: ground.sources, found

@@ -29,6 +29,7 @@ from spherere.storage.parts import do_all
 
 _RECORD = "_stage.json"
 _FEW_CHORES = 8
+_SUMMED = ("seconds", "cpu_seconds", "blocks", "kept_blocks", "bytes_written", "bytes_exchanged")
 _FAN_IN = 64  # the most files that one task joins
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,12 @@ class Cost(BaseModel):
     bytes_exchanged: int
     kept_blocks: int = 0  # that an earlier run had finished
     reused: bool = False
+
+    def plus(self, other: Cost) -> Cost:
+        """Of a stage that a job runs twice, as it scans a corpus."""
+        sums = {name: round(getattr(self, name) + getattr(other, name), 2) for name in _SUMMED}
+        peak = max(self.peak_memory_mb, other.peak_memory_mb)
+        return Cost(title=self.title, peak_memory_mb=peak, reused=self.reused and other.reused, **sums)
 
 
 class _Record(BaseModel):
@@ -194,7 +201,7 @@ class Runner:
             work = Work(function, args, kwargs, task, self.cluster.enter, barrier, threads)
             record = self._execute(title, work, items, {} if barrier else markers, shuffle)
             (folder / _RECORD).write_json(record.model_dump())
-        self.costs[name] = record.cost
+        self.costs[name] = self.costs[name].plus(record.cost) if name in self.costs else record.cost
         return [
             result_type(function).validate_python(each.result, context=work_folder) for each in record.markers
         ]

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
+import pyarrow as pa
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
@@ -60,12 +61,25 @@ class Artifact:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Of artifacts that are columns of rows."""
-        arrays = [part.arrays() for part in parts]
-        return cls.of({name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]})
+        names = (field.name for field in dataclasses.fields(cls))
+        return cls(**{name: _joined([getattr(part, name) for part in parts]) for name in names})
 
     def save(self, file: Location) -> Stored[Self]:
         file.write_arrays(self.arrays())
         return Stored(type(self), file)
+
+
+def _joined(columns: Sequence[Any]) -> Any:
+    match columns[0]:
+        case None:
+            return None
+        case Texts():
+            return Texts(pa.concat_arrays([each.strings.cast(pa.large_string()) for each in columns]))
+        case Mapping():
+            return {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
+        case tuple():
+            return type(columns[0])(*map(np.concatenate, zip(*columns, strict=True)))
+    return np.concatenate(columns)
 
 
 def _prefix(field: dataclasses.Field[Any]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from spherere.corpus.counts import Query, Statistics, check_terms
 from spherere.corpus.patterns import PatternSpace, fit_patterns, meetings_in
-from spherere.corpus.pieces import Text, text_pieces
+from spherere.corpus.pieces import Piece, Text
 from spherere.corpus.scan import Asked, scan, scan_piece
 from spherere.errors import InputError
 from spherere.method.arrays import Array
@@ -42,8 +42,10 @@ class TextCoverage:
     pairs_met: float
 
 
-def labelled_text(runner: Runner, text: Text, pairs: Stored[Labelled]) -> tuple[Statistics, TextCoverage]:
-    statistics = scan(runner, text_pieces(runner, text), runner.one(list_wanted, [pairs], text.language), 0)
+def labelled_text(
+    runner: Runner, text: Text, pieces: Sequence[Piece], pairs: Stored[Labelled]
+) -> tuple[Statistics, TextCoverage]:
+    statistics = scan(runner, pieces, runner.one(list_wanted, [pairs], text.language), 0)
     space, coverage = runner.one(learn_patterns, pairs, statistics, text.language, text.names)
     if not coverage.pairs_met:
         raise InputError(
@@ -60,9 +62,12 @@ def labelled_text(runner: Runner, text: Text, pairs: Stored[Labelled]) -> tuple[
 
 
 def collection_text(
-    runner: Runner, text: Text, blocks: Sequence[Stored[Any]], space: Stored[PatternSpace], quotes: int
+    runner: Runner,
+    pieces: Sequence[Piece],
+    blocks: Sequence[Stored[Any]],
+    space: Stored[PatternSpace],
+    quotes: int,
 ) -> Statistics | None:
-    pieces = text_pieces(runner, text)
     if not blocks:
         runner.keep(scan_piece)  # for when more text arrives
         return None

@@ -46,6 +46,7 @@ def test_the_text_tells_of_its_pairs_and_does_no_harm_to_others(told, read, tmp_
     ]
     np.testing.assert_allclose(*priors, atol=1e-4)
     assert metrics(read)["fit"]["corpus"]["pairs_met"] == 1
+    assert [metrics(read)["stages"][name]["blocks"] for name in ("read_text", "scan_piece")] == [1, 3]
 
 
 def test_the_text_tells_in_a_collection_that_is_unlike_training_too(told, read):

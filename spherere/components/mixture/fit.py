@@ -15,7 +15,7 @@ from spherere.components.mixture.rehearsal import (
     list_made_up,
     rehearse_collection,
 )
-from spherere.corpus.pieces import Text
+from spherere.corpus.pieces import Piece
 from spherere.method.arrays import Array, keyed_rng
 from spherere.method.network import Recipe, stack_members, to_float32
 from spherere.stages.runner import Runner
@@ -43,16 +43,16 @@ def fit_mixture(
     sources: Sequence[Source],
     groups: tuple[str, ...],
     shares: Sequence[float],
-    text: Text | None,
+    pieces: Sequence[Piece],
     settings: Mixture,
     seed: int,
 ) -> Stored[MixtureWeights]:
     """`shares` are those of the relations under which the classifier's beliefs hold."""
     noise, kinds = runner.one(describe_noise, training, sources), hidden_kinds(len(sources), training.classes)
     found = None
-    if text and training.text and training.text.space:
+    if training.text and training.text.space:
         wanted = runner.map(list_made_up, range(ROUNDS), training, noise, seed)
-        found = collection_text(runner, text, wanted, training.text.space, 0)
+        found = collection_text(runner, pieces, wanted, training.text.space, 0)
     rounds = runner.map(rehearse_collection, range(ROUNDS), training, noise, groups, found, seed)
     network = settings.model_copy(update={"estimate": None})
     members = runner.map(train_mixture, range(_MEMBERS), rounds, training.classes + len(kinds), network, seed)
