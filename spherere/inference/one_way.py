@@ -31,6 +31,7 @@ from spherere.terms.lexicon import Lexicon
 from spherere.terms.table import Block, Pairs
 
 SURE = 1e6  # the trust in an answer that the other order must follow
+_HOPELESS = 0.6  # a chance of being unrelated, above which the encoder seldom finds a relation
 
 
 def prior_of(model: ModelFiles) -> PriorModel:
@@ -140,7 +141,10 @@ class Components:
             beliefs = self._beliefs(pairs, prior, vectors, decider)
             found.trust[rows] = self.mixture.trust(ratios) if self.mixture else 1
             probabilities = self._probabilities(beliefs, ratios, estimate, decider)
-            if len(unsure := self._for_encoder(beliefs, probabilities if estimate else None, decider)):
+            unsure = self._for_encoder(beliefs, probabilities if estimate else None, decider)
+            if self.mixture and self._dismissed_below(estimate):
+                unsure = unsure[probabilities[unsure, self.mixture.unrelated] <= _HOPELESS]
+            if len(unsure):
                 doubted, pairs = rows[unsure], pairs.take(unsure)
                 fused = self._with_encoder(pairs, beliefs[unsure], decider)
                 probabilities[unsure] = self._probabilities(fused, ratios[unsure], estimate, decider)
@@ -159,8 +163,9 @@ class Components:
         return np.pad(decider.probabilities(beliefs), [(0, 0), (0, added)])
 
     def _dismissed_below(self, estimate: Estimate) -> float:
-        settings = self.model.config.decision
-        return settings.dismiss_below if estimate and settings.screen_tolerance else 0
+        config = self.model.config
+        may_skip = config.decision.screen_tolerance and config.encoder.sure_above < 1
+        return config.decision.dismiss_below if estimate and may_skip else 0
 
     def _dismiss(self, pairs: Pairs, estimate: Estimate, decider: Decider, prior: Array) -> Array:
         """Mark the pairs for which the screen answers alone, and put its answers in `prior`."""

@@ -5,8 +5,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.blocks import own_block_share
+from spherere import Model
 from spherere.benchmark.tables import DEPARTURES
 from spherere.evaluation.retrieval import average_precision
+from spherere.inference.answers import Answerer
 from spherere.inference.files import open_model
 from spherere.storage.location import Location
 from spherere.storage.predictions import column_vectors
@@ -117,6 +119,13 @@ def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_pat
         "predict", "--model", tmp_path / "out/model", "--pairs", world.test, "--output", tmp_path / "again"
     )
     assert predictions(tmp_path / "again")["relation"] == predictions(tmp_path / "out")["relation"]
+
+    def read_by_encoder(settings):
+        model = Model.load(tmp_path / "out", settings={"decision.unrelated_share": 0.8} | settings)
+        return np.mean(next(model.answers(world.test_rows[:300])).answered_by == Answerer.ENCODER)
+
+    assert read_by_encoder({"encoder.sure_above": 1}) == 1
+    assert 2 * read_by_encoder({}) < read_by_encoder({"decision.dismiss_below": 0})
 
 
 def test_a_handful_of_pairs_is_enough_to_finish(spark, world, tmp_path):
