@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import accurate, applying, fitting, kernels, reading, small
+from benchmarks.speed import accurate, applying, encoding, fitting, kernels, reading, small
 from benchmarks.speed.bench import Bench
 from spherere.cli.common import format_table
 
@@ -13,6 +13,7 @@ GROUPS = {
     "classifier": fitting.classifier_rows,
     "run": fitting.run_rows,
     "workers": fitting.worker_rows,
+    "encoding": encoding.encoding_rows,
     "predict": applying.predict_rows,
     "accurate": accurate.accurate_rows,
     "vectors": reading.vector_rows,

@@ -1,7 +1,9 @@
 """`predict` beside a pandas UDF that builds the paper's features and calls scikit-learn."""
 
+import json
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +11,17 @@ import pandas as pd
 
 import spherere
 from benchmarks import measure
-from benchmarks.inputs import FILE_PAIRS, SMALL_MODEL, term_vectors
+from benchmarks.inputs import FILE_PAIRS
 from benchmarks.speed import peers
 from benchmarks.speed.bench import Bench, Row
+from benchmarks.speed.encoding import some_terms, their_encoding
 from spherere.method.arrays import Array, unit
-from spherere.storage.cache import cache_folder
-from spherere.storage.terms import normalise
-from spherere.terms.sources.encoder_source import EncoderSource
+from spherere.stages.cores import local_cores
+
+_DIMENSION, _TIMED_TERMS = 384, 4096
 
 
-def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[float, None]:
+def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[float, int]:
     """Spark's start counts, as it does for the command. Making the vectors and the network does not."""
     from pyspark.sql.functions import pandas_udf
 
@@ -27,11 +30,7 @@ def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[f
         pd.concat([side[column].drop_duplicates() for side in sides for column in side]).unique()
     )
     del sides
-    raw = term_vectors(
-        EncoderSource.named(SMALL_MODEL, cache_folder(None), "mean"),
-        list(map(normalise, terms)),
-        cache_folder(None),
-    )
+    raw = np.random.default_rng(0).standard_normal((len(terms), _DIMENSION), np.float32)  # any take as long
     projections = spherere.Model.load(model).predictor.frame.projections
     vectors, wide = unit(raw[:, : projections.shape[1]]), np.hstack(list(projections))
     del raw
@@ -66,28 +65,37 @@ def _pandas_udf(folder: Path, model: Path, pairs: Path, output: Path) -> tuple[f
             answered = spark.read.parquet(str(pairs)).withColumn("answer", classify("subject", "object"))
             answered.select("subject", "object", "answer.*").write.parquet(str(output))
 
-    return measure.timed(job)
+    return measure.timed(job)[0], len(terms)
 
 
-def _transform(model: Path, pairs: Path, output: Path) -> tuple[float, None]:
+def _transform(model: Path, pairs: Path, output: Path, cache: Path) -> tuple[float, None]:
     def job() -> None:
         with peers.spark_session() as spark:
-            spherere.Model.load(model).transform(spark.read.parquet(str(pairs))).write.parquet(str(output))
+            loaded = spherere.Model.load(model, settings={"job.cache": str(cache)})
+            loaded.transform(spark.read.parquet(str(pairs))).write.parquet(str(output))
 
     return measure.timed(job)
 
 
 def predict_rows(bench: Bench) -> Iterator[Row]:
-    folder, model = bench.collection(), bench.large_model()
+    folder, model, cache = bench.collection(), bench.large_model(), bench.fresh("cache")
+    (encoder,) = spherere.Model.load(model).config.terms.vectors
+    per_term = measure.function(their_encoding, encoder, some_terms(_TIMED_TERMS)).seconds / _TIMED_TERMS
     for pairs in (folder / "tenth", folder / "all"):
         work = f"predict, {len(list(pairs.iterdir())) * FILE_PAIRS:,} pairs"
-        options = [f"--model={model}", f"--pairs={pairs}"]
+        options = [f"--model={model}", f"--pairs={pairs}", f"--set=job.cache={cache}"]
         peer = measure.function(_pandas_udf, folder, model, pairs, bench.fresh("predict"))
+        first = measure.command("predict", *options, f"--output={bench.fresh('predict')}")
         ways = {"the command": measure.command("predict", *options, f"--output={bench.fresh('predict')}")}
         if pairs.name == "tenth":
+            new = json.loads((bench.folder / "timed/predict/metrics.json").read_text())["coverage"]["terms"]
+            whole = replace(peer, seconds=peer.seconds + new * per_term / local_cores())
+            yield Row(f"{work}, nothing cached", first, "encode and the UDF", whole, f"{new:,} new terms")
             ways["spark-submit"] = measure.submitted(
                 "predict", *options, f"--output={bench.fresh('predict')}"
             )
-            ways["Model.transform"] = measure.function(_transform, model, pairs, bench.fresh("predict"))
+            ways["Model.transform"] = measure.function(
+                _transform, model, pairs, bench.fresh("predict"), cache
+            )
         for way, ours in ways.items():
-            yield Row(f"{work}, {way}", ours, "pandas UDF", peer)
+            yield Row(f"{work}, {way}", ours, "pandas UDF", peer, f"{peer.result:,} terms, cached")

@@ -16,6 +16,8 @@ from spherere.storage.settings import Input
 from spherere.storage.terms import encode_terms
 from spherere.terms.sources.encoder_source import EncoderSource
 
+_LABELLED = 100_000
+
 
 @dataclass
 class Row:
@@ -62,10 +64,8 @@ class Bench:
         return train, pairs, vectors
 
     def run_options(self, name: str) -> list[str]:
-        return [
-            f"--{option}={file}"
-            for option, file in zip(("train", "pairs", "vectors"), self.set_files(name), strict=True)
-        ]
+        files = zip(("train", "pairs", "vectors"), self.set_files(name), strict=True)
+        return ["--preset=fast", *(f"--{option}={file}" for option, file in files)]
 
     def set_run(self, name: str) -> Path:
         """A finished run on a set, scored on its validation pairs."""
@@ -82,18 +82,17 @@ class Bench:
         return output
 
     def collection(self) -> Path:
-        write_collection(self.folder, 1_000_000 // self.shrink, max(100 // self.shrink, 1))
-        return self.folder
+        write_collection(self.folder / "wordnet", _LABELLED, max(100 // self.shrink, 1))
+        return self.folder / "wordnet"
 
     def large_model(self) -> Path:
-        """The model that `benchmarks.scale` leaves in the same folder, or one like it."""
+        """Of the preset `fast`."""
         folder = self.collection()
         if not (folder / "run/model").exists():
             measure.command(
                 "run",
+                "--preset=fast",
                 f"--train={folder}/train.parquet",
-                f"--pairs={folder}/later",
-                f"--vectors={SMALL_MODEL}",
                 f"--output={folder}/run",
             )
         return folder / "run/model"

@@ -107,7 +107,9 @@ def _in_running_spark(train: Path, pairs: Path, vectors: Path, output: Path) -> 
 
         context.parallelize(range(context.defaultParallelism)).map(abs).collect()  # starts Python's workers
         settings = {"terms.vectors": str(vectors)}
-        return measure.timed(lambda: spherere.train(train, output, pairs=pairs, settings=settings))[0], None
+        return measure.timed(
+            lambda: spherere.train(train, output, pairs=pairs, preset="fast", settings=settings)
+        )[0], None
 
 
 def run_rows(bench: Bench) -> Iterator[Row]:
