@@ -12,7 +12,6 @@ from spherere.components.mixture import MixtureWeights
 from spherere.components.prior import PriorWeights, Projections, TextlessWeights, TrainingPairs
 from spherere.components.sphere import AnchorSet
 from spherere.config import Config
-from spherere.corpus.patterns import PatternSpace
 from spherere.errors import InputError
 from spherere.features import Features
 from spherere.inference.migrations import FORMAT, migrated
@@ -188,8 +187,8 @@ def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
         needed.add(EncoderWeights.PART)
     if manifest["config"].get("mixture", {}).get("learn"):
         needed.add(MixtureWeights.PART)
-    if parts.keys() & (of_corpus := {PatternSpace.PART, TextlessWeights.PART}):
-        needed |= of_corpus
+    if "patterns" in parts:  # its class would load the scanner
+        needed.add(TextlessWeights.PART)
     if lacking := needed - parts.keys():
         raise InputError(f"{folder}: the model is damaged, it lacks its {min(lacking)}.")
     for part in parts.values():

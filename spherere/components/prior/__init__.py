@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from spherere.features.group import NEITHER, TEXT
 from spherere.method.arrays import Array
 from spherere.section import Section
 from spherere.storage.artifact import Artifact
@@ -36,7 +35,7 @@ class PriorWeights(Artifact):
     """Each expert is a stack of networks. A prior that reads no labelled pairs has only the first."""
 
     PART = "prior"
-    UNREAD: ClassVar[int] = NEITHER  # it reads no column that needs this
+    READS_TEXT: ClassVar[bool] = True
 
     relations: Array
     needs: Array  # for each column of the features, whose evidence it needs
@@ -50,7 +49,7 @@ class TextlessWeights(PriorWeights):
     """The prior that the model would have without its corpus. It answers the pairs that never meet there."""
 
     PART = "textless_prior"
-    UNREAD = TEXT
+    READS_TEXT = False
 
 
 @dataclass(frozen=True)

@@ -57,12 +57,12 @@ def fit_prior(
     routed = settings.folds > 1 and read_labelled_pairs(groups)
     reads_gap, is_informed = "interactions" in groups, training.is_probed or bool(training.text)
     ensemble = Ensemble(
-        settings, routed, reads_gap, is_informed, PriorWeights.UNREAD, features, projections, seed
+        settings, routed, reads_gap, is_informed, bool(training.text), features, projections, seed
     )
     outputs, records = zip(*runner.map(train_prior, ensemble.members, training, ensemble), strict=True)
     textless_outputs = []
     if training.text:
-        plain = replace(ensemble, is_informed=training.is_probed, unread=TextlessWeights.UNREAD)
+        plain = replace(ensemble, is_informed=training.is_probed, reads_text=False)
         textless_outputs = [output for output, _ in runner.map(train_prior, plain.members, training, plain)]
     weights, textless, held_out, pairs = runner.one(
         gather_prior, training, ensemble, outputs, textless_outputs

@@ -44,7 +44,7 @@ class Ensemble:
     routed: bool  # whether there is more than one expert
     reads_gap: bool
     is_informed: bool  # by probes or a corpus
-    unread: int  # it reads no column that needs this
+    reads_text: bool
     features: Shards  # of `fit.FeatureRows`
     projections: Stored[Projections]
     seed: int
@@ -121,7 +121,7 @@ def train_prior(
     task: Task, member: Member, training: TrainingSet, ensemble: Ensemble
 ) -> tuple[Stored[MemberOutput], TrainingRecord]:
     labelled, seed = training.load(), ensemble.seed
-    read = expert_columns(ensemble.needs, member.expert, ensemble.unread)
+    read = expert_columns(ensemble.needs, member.expert, ensemble.reads_text)
     needs = ensemble.needs[read]
     taught, asked = _taught_and_asked(labelled, member, ensemble.settings.folds, seed)
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from spherere.components.prior import PriorWeights, TextlessWeights
-from spherere.features.group import BOTH, NEITHER
+from spherere.features.group import BOTH, NEITHER, TEXT
 from spherere.features.pairs import SAME_SIDE, UNSEEN, PairFeatures, familiarity, never_meet
 from spherere.method.arrays import Array, log_softmax
 from spherere.method.inputs import Inputs
@@ -35,15 +35,16 @@ def route(known: Array) -> Array:
     return np.select([both_seen, both_unseen], [Expert.BOTH_SEEN, Expert.BOTH_UNSEEN], Expert.ONE_UNSEEN)
 
 
-def expert_columns(needs: Array, expert: int, unread: int) -> Array:
+def expert_columns(needs: Array, expert: int, reads_text: bool) -> Array:
     """Marks the columns that an expert reads."""
-    return np.equal(needs & (unread | BOTH * (expert == Expert.BOTH_UNSEEN)), NEITHER)
+    unread = (BOTH if expert == Expert.BOTH_UNSEEN else NEITHER) | (NEITHER if reads_text else TEXT)
+    return np.equal(needs & unread, NEITHER)
 
 
 class PriorNetworks:
     def __init__(self, weights: PriorWeights, device: str = "cpu") -> None:
         self.relations, self.needs = int(weights.relations), weights.needs
-        self.columns = [expert_columns(weights.needs, expert, weights.UNREAD) for expert in Expert]
+        self.columns = [expert_columns(weights.needs, expert, weights.READS_TEXT) for expert in Expert]
         stacks = [stack for stack in (weights.both_seen, weights.one_unseen, weights.both_unseen) if stack]
         self.experts = [as_weights(stack, device) for stack in stacks]
         members = list(map(unstack_members, stacks))
