@@ -42,7 +42,11 @@ def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, t
 
 @pytest.mark.parametrize(
     ("name", "files"),
-    [("format-4", {"terms.masked_model": "masked"}), ("format-5", {"corpus.files": "text.txt"})],
+    [
+        ("format-4", {"terms.masked_model": "masked"}),
+        ("format-4-corpus", {"corpus.files": "text.txt"}),
+        ("format-5", {"corpus.files": "text.txt"}),
+    ],
 )
 def test_a_model_with_probes_or_a_corpus_still_gives_its_answers(name, files, tmp_path):
     folder, rows = FIXTURES / name, read_rows(FIXTURES / name / "answers.tsv")

@@ -37,12 +37,13 @@ class Group(FeatureGroup):
             "meetings by chance": log_count(expected),
             "meetings beyond chance": log_count(met) - log_count(expected),
             "near meetings beyond chance": log_count(near) - log_count(expected * _NEAR_SHARE),
+            "they meet": met > 0,
             "shares of each term's mentions": np.sqrt(met / (np.hstack([x, y]) + _RARE)),
             "the subject is commoner": (log_count(x) - log_count(y)) * (met > 0),
             "patterns": text.space.project(counts),
         }
-        yield from (Columns(name, values, TEXT) for name, values in named.items())
-        yield Columns("they meet", met > 0, TEXT | MEETING)
+        for name, values in named.items():
+            yield Columns(name, values, TEXT | MEETING if name == "they meet" else TEXT)
 
     def screen_columns(
         self, subjects: Array, objects: Array, known: Array, unrelated: int

@@ -187,7 +187,7 @@ def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
         needed.add(EncoderWeights.PART)
     if manifest["config"].get("mixture", {}).get("learn"):
         needed.add(MixtureWeights.PART)
-    if "patterns" in parts:  # its class would load the scanner
+    if "patterns" in parts and manifest["format"] >= 5:  # the part's class would load the scanner
         needed.add(TextlessWeights.PART)
     if lacking := needed - parts.keys():
         raise InputError(f"{folder}: the model is damaged, it lacks its {min(lacking)}.")
