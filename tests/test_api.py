@@ -41,6 +41,13 @@ def test_light_entry_points_load_neither_torch_nor_spark(code):
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+def test_a_jobs_checks_load_no_torch_which_comes_while_java_starts():
+    checks = ["cli.jobs", "cli.mining", "inference.text", "corpus.pieces", "vocabulary.discovery.inputs"]
+    imports = "; ".join(f"import spherere.{name}" for name in checks)
+    code = f"{imports}; import sys; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_lists_pandas_and_arrow_get_the_jobs_answers(model, trained, world):
     job, frame = predictions(trained), pd.DataFrame(world.test_rows, columns=COLUMNS)
     for pairs in (world.test_rows, frame[["object", "subject"]], pa.Table.from_pandas(frame)):

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 
 from spherere.cli.options import build_parser
 from spherere.errors import SphereREError
+from spherere.stages.collector import collect_seldom
 lazy from spherere.storage.location import redact
 
 
@@ -28,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.WARNING if options.quiet else logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a scheduler's locale may hold only ASCII
+    collect_seldom()
     atexit.register(gc.freeze)  # or Python scans all of torch for garbage before it exits
     interrupted = False
 

@@ -31,6 +31,8 @@ from spherere.terms.lexicon import Lexicon
 from spherere.terms.table import Block, Pairs
 
 SURE = 1e6  # the trust in an answer that the other order must follow
+# The mixture gives half of every answer, so its opinion is seldom overturned, as the screen's may be.
+_MIXTURE_LEEWAY, _MOST_DOUBT = 10, 0.4
 _HOPELESS = 0.6  # a chance of being unrelated, above which the encoder seldom finds a relation
 
 
@@ -133,13 +135,12 @@ class Components:
                 pairs, placed.log_prior[rows] if placed else None, estimate
             )
             found.log_prior[rows] = prior
-            if self.mixture and plain.any():
-                found.answered_by[rows[plain]] = Answerer.SCREEN
-                found.probabilities[rows[plain]] = self.mixture.probabilities(ratios[plain], estimate)
+            found.trust[rows] = self.mixture.trust(ratios) if self.mixture else 1
+            if plain.any():
+                self._answer_by_mixture(found, rows[plain], ratios[plain], estimate)
                 rows, pairs, prior, ratios = rows[~plain], pairs.take(~plain), prior[~plain], ratios[~plain]
             found.vectors[rows] = vectors = placed.vectors[rows] if placed else self.fold_in(pairs, prior)
             beliefs = self._beliefs(pairs, prior, vectors, decider)
-            found.trust[rows] = self.mixture.trust(ratios) if self.mixture else 1
             probabilities = self._probabilities(beliefs, ratios, estimate, decider)
             unsure = self._for_encoder(beliefs, probabilities if estimate else None, decider)
             if self.mixture and self._dismissed_below(estimate):
@@ -154,6 +155,14 @@ class Components:
             found.probabilities[rows] = probabilities
         return found
 
+    def _answer_by_mixture(self, found: Opinions, rows: Array, ratios: Array, estimate: Estimate) -> None:
+        """Only a surely random pair also settles its other order."""
+        assert self.mixture
+        found.answered_by[rows] = Answerer.SCREEN
+        found.probabilities[rows] = self.mixture.probabilities(ratios, estimate)
+        is_random = self.mixture.chance_of_random(ratios, estimate) > 1 - self._dismissed_below(estimate)
+        found.trust[rows[is_random]] = SURE
+
     def _probabilities(
         self, beliefs: Array, ratios: Array | None, estimate: Estimate, decider: Decider
     ) -> Array:
@@ -166,6 +175,10 @@ class Components:
         config = self.model.config
         may_skip = config.decision.screen_tolerance and config.encoder.sure_above < 1
         return config.decision.dismiss_below if estimate and may_skip else 0
+
+    def _plain_above(self, estimate: Estimate) -> float:
+        """The chance of being unrelated above which the mixture answers alone."""
+        return 1 - min(_MIXTURE_LEEWAY * self._dismissed_below(estimate), _MOST_DOUBT)
 
     def _dismiss(self, pairs: Pairs, estimate: Estimate, decider: Decider, prior: Array) -> Array:
         """Mark the pairs for which the screen answers alone, and put its answers in `prior`."""
@@ -189,7 +202,7 @@ class Components:
         knowledge, ends, seen = self.lexicon.knowledge, pairs.ends(), pairs.seen()
         known, letters, ratios = familiarity(knowledge, pairs), lettered(pairs), []
         prior = np.empty((len(known), len(self.model.relations)), np.float32) if given is None else given
-        plain, below = np.zeros(len(known), bool), self._dismissed_below(estimate)
+        plain, plain_above = np.zeros(len(known), bool), self._plain_above(estimate)
         for rows, features in PairFeatures(knowledge, pairs, self.model.groups).batches():
             if self.mixture:
                 ratios.append(self.mixture.ratios(mixture_inputs(features, letters[rows], seen[rows])))
@@ -197,8 +210,9 @@ class Components:
                 ratios.append(np.empty((len(features), 0), np.float32))
             if given is not None:
                 continue
-            if below and self.mixture:
-                plain[rows] = self.mixture.chance_of_random(ratios[-1], estimate) > 1 - below
+            if self.mixture and plain_above < 1:
+                chances = self.mixture.probabilities(ratios[-1], estimate)
+                plain[rows] = chances[:, self.mixture.unrelated] > plain_above
                 prior[rows] = self.mixture.beliefs(ratios[-1])
             asked = np.flatnonzero(~plain[rows])
             inputs = Inputs(features, ends.take(rows)).take(asked)

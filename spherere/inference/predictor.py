@@ -73,7 +73,7 @@ class Predictor(Components):
         if not config.decision.trust_listed:
             listed[:] = listed_back[:] = -1
         if config.decision.consistent:
-            wanted = (listed < 0) & (own.answered_by != Answerer.SCREEN)
+            wanted = (listed < 0) & (own.trust < SURE)
             if not estimate:  # the pairs are in training's order, which tells of their relation
                 ends = block.keys[block.subjects], block.keys[block.objects]
                 wanted &= (listed_back >= 0) | (mirrored or Mirrored.among(*ends)).marks(*ends)

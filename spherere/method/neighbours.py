@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numba import njit
 
 from spherere.method.arrays import Array, unit
@@ -47,12 +46,12 @@ def nearest_rows(vectors: Array, others: Array, own: Array, count: int) -> tuple
     """Each vector's highest products with `others` but row `own`: values, rows, and all's mean and spread."""
     top, rows = np.full((len(vectors), count), -1, np.float32), np.zeros((len(vectors), count), np.int64)
     moments = np.empty((len(vectors), 2), np.float32)
-    products = torch.empty(min(_BATCH, len(vectors)), len(others))
+    products = np.empty((min(_BATCH, len(vectors)), len(others)), np.float32)
     for start in range(0, len(vectors), _BATCH):
         part = slice(start, start + _BATCH)
         found = products[: len(own[part])]
-        torch.mm(torch.from_numpy(vectors[part]), torch.from_numpy(others).T, out=found)
-        _keep_highest(found.numpy(), own[part], top[part], rows[part], moments[part])
+        np.matmul(vectors[part], others.T, out=found)  # on AMD, torch's takes twice as long for so wide a one
+        _keep_highest(found, own[part], top[part], rows[part], moments[part])
     return top, rows, moments
 
 

@@ -3,6 +3,7 @@
 import gc
 import io
 import pickle
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from pyspark import SparkContext, TaskContext
 from spherere.spark.barrier import joined
 from spherere.spark.session import is_local, java_cause
 from spherere.stages.cluster import Cluster, Exchange
+from spherere.stages.collector import collect_seldom
 from spherere.stages.task import Task
 
 # PySpark's shuffle looks at its memory only every thousand records, so a record must be small.
@@ -31,15 +33,19 @@ def assigned_gpus() -> tuple[str, ...]:
 
 
 @cache
-def _spare_the_collector() -> None:
-    """PySpark collects garbage after each task, and would scan all of torch each time."""
+def _spare_the_collector(modules: int) -> None:
+    """PySpark collects garbage after each task, and would scan all of torch each time.
+
+    The count of `modules` makes it run again once a task has imported more.
+    """
     gc.collect()
     gc.freeze()
+    collect_seldom()
 
 
 @contextmanager
 def _enter(task: Task, barrier: bool) -> Iterator[Task]:
-    _spare_the_collector()
+    _spare_the_collector(len(sys.modules))
     task = replace(task, gpus=assigned_gpus())
     if not barrier:
         yield task

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, get_type_hints
 
-import torch
 from pydantic import BaseModel, TypeAdapter
+lazy import torch
 
 from spherere.errors import SphereREError
 from spherere.stages.task import Task, block_file

@@ -3,7 +3,7 @@
 import logging
 import os
 
-import torch
+lazy import torch
 
 from spherere.errors import InputError
 

@@ -6,9 +6,9 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import torch
-from torch import Tensor
-from torch.distributed import Store  # type: ignore[attr-defined]
+lazy import torch
+lazy from torch import Tensor
+lazy from torch.distributed import Store  # type: ignore[attr-defined]
 
 PATIENCE_SECONDS = 600  # how long a rank waits for the others before it fails
 _PATIENCE = datetime.timedelta(seconds=PATIENCE_SECONDS)

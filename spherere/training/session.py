@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
-from torch import Tensor
+lazy import torch
+lazy from torch import Tensor
 
 from spherere.method.arrays import Array
 from spherere.storage.location import Location
