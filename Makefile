@@ -12,7 +12,7 @@ demo: install
 test: install
 	$(BIN)/spherere build-gensim
 	$(BIN)/python -m compileall -q spherere
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -11,7 +11,9 @@ import pytest
 from pyspark.sql import SparkSession
 
 import spherere
+from spherere.inference.remembered import Remembered
 from spherere.storage.predictions import column_vectors
+from spherere.terms.lexicon import Lexicon
 from tests.jobs.processes import user_environment
 from tests.world import ROOT, metrics, predictions, read_rows
 
@@ -158,3 +160,27 @@ def test_training_and_transforming_under_spark_connect(world, tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == predictions(tmp_path / "out")["relation"].to_pylist()
     assert metrics(tmp_path / "out")["scores"]["f1"] > 0.85
+
+
+def test_a_new_term_is_described_once_and_answered_alike_from_memory(trained, world, monkeypatch):
+    pairs = [row[:2] for row in world.test_rows]
+    pairs += [(f"new{number % 7}", object_) for number, (_, object_) in enumerate(pairs[:60])]
+    expected, asked, look_up = spherere.Model.load(trained).predict_proba(pairs), [], Lexicon.look_up
+
+    def noting(self, keys, texts, *rest):
+        asked.extend(texts)
+        return look_up(self, keys, texts, *rest)
+
+    monkeypatch.setattr(Lexicon, "look_up", noting)
+    model = spherere.Model.load(trained, settings={"job.block_pairs": 20})
+    for _ in range(2):
+        np.testing.assert_allclose(model.predict_proba(pairs), expected, atol=1e-4)
+    assert "new3" in asked
+    assert len(asked) == len(set(asked))
+
+
+def test_remembered_terms_are_forgotten_past_the_memory_allowed():
+    full = Remembered(keys=np.array([9, 4], np.uint64), size=2**21)
+    wanted = np.array([4, 5, 9], np.uint64)
+    assert full.within(2).rows(wanted).tolist() == [1, -1, 0]
+    assert full.within(1).rows(wanted).tolist() == [-1, -1, -1]

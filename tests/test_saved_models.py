@@ -46,12 +46,13 @@ def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, t
         ("format-4", {"terms.masked_model": "masked"}),
         ("format-4-corpus", {"corpus.files": "text.txt"}),
         ("format-5", {"corpus.files": "text.txt"}),
+        ("format-6", {}),
     ],
 )
-def test_a_model_with_probes_or_a_corpus_still_gives_its_answers(name, files, tmp_path):
+def test_a_model_on_a_vector_file_still_gives_its_answers(name, files, tmp_path):
     folder, rows = FIXTURES / name, read_rows(FIXTURES / name / "answers.tsv")
-    places = {key: folder / file for key, file in files.items()}
-    places |= {"terms.vectors": folder / "words.vec", "job.cache": tmp_path}
+    places = {"terms.vectors": folder / "words.vec", "job.cache": tmp_path}
+    places |= {key: folder / file for key, file in files.items()}
     model = spherere.Model.load(folder / "model", settings={key: str(at) for key, at in places.items()})
     columns = [model.relations.index(row[2]) for row in rows]
     probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import accurate, applying, encoding, fitting, kernels, reading, small
+from benchmarks.speed import accurate, applying, encoding, fitting, kernels, reading, small, workflows
 from benchmarks.speed.bench import Bench
 from spherere.cli.common import format_table
 
@@ -15,9 +15,13 @@ GROUPS = {
     "workers": fitting.worker_rows,
     "encoding": encoding.encoding_rows,
     "predict": applying.predict_rows,
+    "predict-default": applying.default_rows,
     "accurate": accurate.accurate_rows,
     "vectors": reading.vector_rows,
     "small": small.small_rows,
+    "discover": workflows.discovery_rows,
+    "text": workflows.text_rows,
+    "starter": workflows.starter_rows,
 }
 HEADER = ("work", "peer", "remark", "seconds", "peer's", "ratio", "GB", "peer's")
 

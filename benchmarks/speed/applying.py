@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import spherere
 from benchmarks import measure
@@ -17,6 +19,9 @@ from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.encoding import some_terms, their_encoding
 from spherere.method.arrays import Array, unit
 from spherere.stages.cores import local_cores
+from spherere.storage.pairs import read_table
+from spherere.storage.settings import Input
+from spherere.storage.terms import encode_terms
 
 _DIMENSION, _TIMED_TERMS = 384, 4096
 
@@ -99,3 +104,26 @@ def predict_rows(bench: Bench) -> Iterator[Row]:
             )
         for way, ours in ways.items():
             yield Row(f"{work}, {way}", ours, "pandas UDF", peer, f"{peer.result:,} terms, cached")
+
+
+def default_rows(bench: Bench) -> Iterator[Row]:
+    """Any two of BLESS's terms, since `default` would take hours to embed all of WordNet's."""
+    folder, (train, *_) = bench.fresh("default"), bench.set_files("BLESS")
+    measure.command("run", f"--train={train}", f"--output={folder}/run")
+    table = read_table([str(train)], Input(), labelled=True).select(["subject", "object", "relation"])
+    pq.write_table(table, folder / "train.parquet")
+    terms, rng = encode_terms(table["subject"], table["object"])[0], np.random.default_rng(0)
+    model, pairs, files = folder / "run/model", folder / "pairs", max(100 // bench.shrink, 1)
+    pairs.mkdir()
+    for number in range(files):
+        sides = [terms.take(rng.integers(len(terms), size=FILE_PAIRS)) for _ in range(2)]
+        pq.write_table(pa.table(sides, ["subject", "object"]), pairs / f"{number:04}.parquet")
+    yield Row(
+        f"predict, default, {files * FILE_PAIRS:,} pairs",
+        measure.command(
+            "predict", f"--model={model}", f"--pairs={pairs}", f"--output={bench.fresh('predict')}"
+        ),
+        "pandas UDF",
+        measure.function(_pandas_udf, folder, model, pairs, bench.fresh("predict")),
+        f"{len(terms):,} terms, all labelled",
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spherere.method.arrays import Array, unit
+from spherere.method.arrays import Array
 from spherere.method.neighbours import nearest_rows
 
 
@@ -12,8 +12,7 @@ def average_precision(
     vectors: Array, relations: Array, ranks: Sequence[int] = (1, 5, 10)
 ) -> dict[str, float]:
     """AP@k: the mean share of a pair's k nearest other pairs that have its relation."""
-    directions, every = unit(vectors), np.arange(len(vectors))
-    _, nearest, _ = nearest_rows(directions, directions, every, min(max(ranks), len(vectors) - 1))
+    _, nearest, _ = nearest_rows(vectors, vectors, np.arange(len(vectors)), min(max(ranks), len(vectors) - 1))
     same = relations[nearest] == relations[:, None]
     return {f"ap@{rank}": float(same[:, :rank].mean()) for rank in ranks}
 

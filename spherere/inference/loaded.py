@@ -14,6 +14,7 @@ from spherere.inference.answers import Answers, answer_fields, answer_table
 from spherere.inference.files import ModelFiles
 from spherere.inference.pinning import held_open
 from spherere.inference.predictor import Predictor
+from spherere.inference.remembered import Remembered
 from spherere.inference.text import scanned_here, with_quotes
 from spherere.method.arrays import Array, pair_keys
 from spherere.stages.device import choose_device
@@ -24,7 +25,7 @@ from spherere.storage.shards import Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find
 from spherere.terms.mirrored import Mirrored
 from spherere.terms.sources import Source
-from spherere.terms.table import Block, table_rows
+from spherere.terms.table import Block
 
 
 class LoadedModel:
@@ -38,6 +39,7 @@ class LoadedModel:
         self.files, self.config, self._given_sources = held_open(files.with_settings(config)), config, sources
         device = device or choose_device(config.job.device, [], True, 0)
         self.predictor = Predictor(self.files, device, config.job.memory_mb)
+        self._remembered = Remembered()
 
     @property
     def relations(self) -> tuple[str, ...]:
@@ -96,21 +98,19 @@ class LoadedModel:
         return self._blocks(table, scanned_here(self.files, self.config, table) if with_text else None)
 
     def _blocks(self, table: pa.Table, text: Evidence | None) -> Iterator[Block]:
-        lexicon = self.predictor.lexicon
         for start in range(0, len(table), self.config.job.block_pairs):
             part = table.slice(start, self.config.job.block_pairs)
             texts, keys, subjects, objects = encode_terms(part["subject"], part["object"], self.config.input)
-            new, terms = np.flatnonzero(find(lexicon.known.keys, keys) < 0), self.predictor.known_terms
-            if len(new):
-                cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(new))
-                described = lexicon.look_up(keys[new], unknown, self.sources, cache, self.predictor.device)
-                terms += Shards((described.arrays(),), (len(new),))
-            yield Block(
-                terms,
-                table_rows(lexicon.known.keys, keys[new], keys),
-                Texts(texts),
-                keys,
-                subjects,
-                objects,
-                text,
-            )
+            yield Block(*self._described(texts, keys), Texts(texts), keys, subjects, objects, text)
+
+    def _described(self, texts: pa.Array, keys: Array) -> tuple[Shards, Array]:
+        """A table that holds the terms, and their rows in it."""
+        lexicon, known, met = self.predictor.lexicon, self.predictor.known_terms, self._remembered
+        rows = find(lexicon.known.keys, keys)
+        new = np.flatnonzero(rows < 0)
+        if len(fresh := new[met.rows(keys[new]) < 0]):
+            cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(fresh))
+            met = met.plus(lexicon.look_up(keys[fresh], unknown, self.sources, cache, self.predictor.device))
+            self._remembered = met.within(self.config.job.memory_mb)
+        rows[new] = len(known) + met.rows(keys[new])
+        return known + met.table, rows

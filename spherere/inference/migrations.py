@@ -19,7 +19,7 @@ from spherere.terms.sources.hub import COMMIT
 
 Manifest = dict[str, Any]
 
-FORMAT = 5
+FORMAT = 6
 _SAMPLES = 16
 
 
@@ -82,7 +82,20 @@ def _from_4(manifest: Manifest, folder: Location) -> Manifest:
     return manifest | {"config": config | {"decision": config["decision"] | {"dismiss_below": 0}}}
 
 
-_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {1: _from_1, 2: _from_2, 3: _from_3, 4: _from_4}
+def _from_5(manifest: Manifest, folder: Location) -> Manifest:
+    """Its mixture had to be as sure as its screen."""
+    config = manifest["config"]
+    decision = config["decision"] | {"mixture_below": config["decision"]["dismiss_below"]}
+    return manifest | {"config": config | {"decision": decision}}
+
+
+_STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {
+    1: _from_1,
+    2: _from_2,
+    3: _from_3,
+    4: _from_4,
+    5: _from_5,
+}
 
 
 def migrated(manifest: Manifest, folder: Location) -> Manifest:

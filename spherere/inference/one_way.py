@@ -31,8 +31,6 @@ from spherere.terms.lexicon import Lexicon
 from spherere.terms.table import Block, Pairs
 
 SURE = 1e6  # the trust in an answer that the other order must follow
-# The mixture gives half of every answer, so its opinion is seldom overturned, as the screen's may be.
-_MIXTURE_LEEWAY, _MOST_DOUBT = 10, 0.4
 _HOPELESS = 0.6  # a chance of being unrelated, above which the encoder seldom finds a relation
 
 
@@ -178,7 +176,7 @@ class Components:
 
     def _plain_above(self, estimate: Estimate) -> float:
         """The chance of being unrelated above which the mixture answers alone."""
-        return 1 - min(_MIXTURE_LEEWAY * self._dismissed_below(estimate), _MOST_DOUBT)
+        return 1 - self.model.config.decision.mixture_below if self._dismissed_below(estimate) else 1
 
     def _dismiss(self, pairs: Pairs, estimate: Estimate, decider: Decider, prior: Array) -> Array:
         """Mark the pairs for which the screen answers alone, and put its answers in `prior`."""

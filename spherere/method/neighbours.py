@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spherere.method.arrays import Array, unit
+from spherere.method.arrays import Array
 from spherere.method.space import SCALE
 
 MAX_REFERENCE_TERMS = 16_384
@@ -19,7 +19,7 @@ class Reference(NamedTuple):
     """The labelled terms among which neighbours are sought."""
 
     nodes: Array  # sorted
-    vectors: Array  # at unit length
+    vectors: Array  # as they are stored
 
 
 class Neighbourhoods(NamedTuple):
@@ -35,7 +35,7 @@ def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> Neighb
     places = np.searchsorted(reference.nodes, nodes).clip(max=size - 1)
     own = np.where(reference.nodes[places] == nodes, places, -1)
     top, nearest, moments = nearest_rows(
-        unit(vectors), reference.vectors, own, max(min(_RANKED_TERMS, size - 1), 1)
+        vectors, reference.vectors, own, max(min(_RANKED_TERMS, size - 1), 1)
     )
     weights = np.exp(_SHARPNESS * (top[:, :NEAR_TERMS] - _HALF_TRUST))
     near = reference.nodes[nearest[:, :NEAR_TERMS]].astype(np.int32)
@@ -43,16 +43,33 @@ def neighbourhoods(vectors: Array, nodes: Array, reference: Reference) -> Neighb
 
 
 def nearest_rows(vectors: Array, others: Array, own: Array, count: int) -> tuple[Array, Array, Array]:
-    """Each vector's highest products with `others` but row `own`: values, rows, and all's mean and spread."""
+    """Each vector's highest cosines with `others` but row `own`: values, rows, and all's mean and spread.
+
+    Lengths are divided out last. The products of int8 vectors are then exact, and the same in any batch.
+    """
+    vectors, others = vectors.astype(np.float32, copy=False), others.astype(np.float32, copy=False)
     top, rows = np.full((len(vectors), count), -1, np.float32), np.zeros((len(vectors), count), np.int64)
-    moments = np.empty((len(vectors), 2), np.float32)
+    moments, scales = np.empty((len(vectors), 2), np.float32), _inverse_lengths(others)
     products = np.empty((min(_BATCH, len(vectors)), len(others)), np.float32)
     for start in range(0, len(vectors), _BATCH):
         part = slice(start, start + _BATCH)
         found = products[: len(own[part])]
         np.matmul(vectors[part], others.T, out=found)  # on AMD, torch's takes twice as long for so wide a one
+        _rescale(found, _inverse_lengths(vectors[part]), scales)
         _keep_highest(found, own[part], top[part], rows[part], moments[part])
     return top, rows, moments
+
+
+def _inverse_lengths(vectors: Array) -> Array:
+    return 1 / np.sqrt(np.einsum("nd,nd->n", vectors, vectors)).clip(1e-12)
+
+
+@njit(cache=True)
+def _rescale(products: Array, by_row: Array, by_column: Array) -> None:
+    """In one pass, where NumPy would take two."""
+    for row in range(len(by_row)):
+        for column in range(len(by_column)):
+            products[row, column] *= by_row[row] * by_column[column]
 
 
 @njit(cache=True, fastmath=True)

@@ -13,6 +13,7 @@ from spherere.stages.notes import log_notes
 from spherere.stages.runner import Runner
 from spherere.storage.artifact import Stored
 from spherere.storage.output import DISCOVERY_FILES
+from spherere.terms import embedding_tasks
 from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage, checked_coverage
 from spherere.vocabulary.discovery import drafting, reranking, stages
@@ -28,8 +29,8 @@ _BLOCK_TEXTS, _BLOCK_TERMS = 2048, 4000
 _FEW_BLOCKS = 2  # so that a small job too uses more than one core
 
 
-def _blocks(count: int, size: int) -> range:
-    return range(max(-(-count // size), min(_FEW_BLOCKS, count)))
+def _blocks(count: int, size: int, least: int = 0) -> range:
+    return range(max(-(-count // size), min(_FEW_BLOCKS, count), least))
 
 
 def _with_text(runner: Runner, read: stages.Read, text: Text) -> tuple[stages.Read, Stored[Support]]:
@@ -43,9 +44,8 @@ def _describe(
     runner: Runner, config: Config, read: stages.Read, sources: Sequence[Source]
 ) -> tuple[stages.Described, Coverage]:
     sources, least = [shipped(runner, source) for source in sources], config.terms.min_coverage
-    embedded = runner.map(
-        stages.embed_texts, _blocks(read.sizes["texts"], _BLOCK_TEXTS), read.catalogue, sources
-    )
+    shares = _blocks(read.sizes["texts"], _BLOCK_TEXTS, embedding_tasks(read.sizes["texts"]))
+    embedded = runner.map(stages.embed_texts, shares, read.catalogue, sources)
     raw, known, new = zip(*embedded, strict=True)
     if read.sizes["concepts"]:
         checked_coverage(

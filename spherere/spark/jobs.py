@@ -33,7 +33,8 @@ from spherere.terms.sources import Source
 from spherere.terms.sources.coverage import Coverage
 from spherere.terms.text import collection_text
 
-_ENCODER_BLOCK_PAIRS = 10_000  # a pair may take 30 ms, so a small collection too should spread over the cores
+# A pair may take an encoder 100 ms, so a small collection too should spread over the cores.
+_ENCODER_BLOCK_PAIRS, _SMALL_BLOCK_PAIRS, _SMALL_BYTES = 10_000, 500, 2**20
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +50,13 @@ class RunInputs:
     text: Text | None = None
 
 
-def _block_pairs(config: Config, relations: int) -> int:
+def _block_pairs(config: Config, relations: int, files: Sequence[PairFile]) -> int:
     limits = [config.job.block_pairs]
     if config.placement.way == "walks":
         limits.append(walk_capacity(config, relations))
     if config.encoder.model:
-        limits.append(_ENCODER_BLOCK_PAIRS)
+        is_small = sum(file.size for file in files) < _SMALL_BYTES
+        limits.append(_SMALL_BLOCK_PAIRS if is_small else _ENCODER_BLOCK_PAIRS)
     return min(limits)
 
 
@@ -127,9 +129,8 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
     sources = [shipped(runner, source) for source in inputs.sources]
     file = labelled_file(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
-    blocks = read_blocks(
-        runner, inputs.pairs, inputs.reading or config.input, _block_pairs(config, len(file.labels.relations))
-    )
+    size = _block_pairs(config, len(file.labels.relations), inputs.pairs)
+    blocks = read_blocks(runner, inputs.pairs, inputs.reading or config.input, size)
     if not blocks:
         raise no_pairs(inputs.pairs)
     ground = lay_groundwork(runner, config, file, sources, inputs.text)
@@ -177,7 +178,7 @@ def predict(
     prepare_report()
     scored = [file for file in files if str(file) not in kept]
     removed = runner.output.manifest()["inputs"].keys() - set(map(str, files))
-    blocks = read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations)))
+    blocks = read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations), scored))
     if not blocks and not any(entry["parts"] for entry in kept.values()):
         raise no_pairs(files)
     collection, coverage = collection_for(runner, config, model, blocks, text)

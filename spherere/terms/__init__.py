@@ -7,6 +7,12 @@ from spherere.section import Names, Section
 TERMS_PER_SHARD = 2048  # of the table that describes them
 MASKED_MODEL = "distilbert/distilbert-base-uncased"
 _MOST_PLACES = 16  # for the term, and for masks, in a prompt
+_FEW_TERMS, _FEW_TASKS = 256, 16  # fewer terms would not fill an encoder's batches
+
+
+def embedding_tasks(terms: int) -> int:
+    """A term may take 0.1 s, so a short list too is spread. A power of two fills most machines."""
+    return min(1 << (max(terms - 1, 0) // _FEW_TERMS).bit_length(), _FEW_TASKS)
 
 
 class TermSettings(Section):

@@ -9,7 +9,7 @@ import numpy as np
 
 from spherere.method import evidence
 from spherere.method.adjacency import Graph
-from spherere.method.arrays import Array, unit
+from spherere.method.arrays import Array
 from spherere.method.neighbours import Neighbourhoods, Reference, neighbourhoods
 from spherere.method.probes import Probed, centred
 from spherere.method.space import Embedded, Space, embed
@@ -88,7 +88,9 @@ class Lexicon:
 
     @cached_property
     def _reference(self) -> Reference:
-        return Reference(self.known.reference, unit(self.known.node_vectors[self.known.reference]))
+        return Reference(
+            self.known.reference, self.known.node_vectors[self.known.reference].astype(np.float32)
+        )
 
     def batch_size(self, memory_mb: int) -> int:
         """Pairs at a time. Each may bring two terms of its own, with a vector from every source."""

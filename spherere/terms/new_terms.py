@@ -13,7 +13,7 @@ from spherere.stages.task import Task, stage
 from spherere.storage.artifact import Artifact, Stored
 from spherere.storage.shards import Shards, shard_sizes
 from spherere.storage.terms import Texts, find
-from spherere.terms import TERMS_PER_SHARD
+from spherere.terms import TERMS_PER_SHARD, embedding_tasks
 from spherere.terms.blocks import BlockFile
 from spherere.terms.lexicon import Described, Lexicon
 from spherere.terms.sources import Source
@@ -98,6 +98,7 @@ def describe_collection(
     ranges = runner.reduce(find_new_terms, TermsByKey(files), lexicon)
     count = sum(found.count for found in ranges)
     size = TERMS_PER_SHARD * int(np.clip(count // (TERMS_PER_SHARD * _ENOUGH_TASKS), 1, 8))
+    size = min(size, count // embedding_tasks(count) + 1)
     shards = [_Shard(found.new, start, size) for found in ranges for start in range(0, found.count, size)]
     sources = find_sources() if count else []
     results = runner.map(describe_new_terms, shards, sources, lexicon)

@@ -225,3 +225,14 @@ def test_a_shift_that_validation_has_taught_is_not_made_again(spark, world, tmp_
     )
     assert unaided["collection"]["estimate"]
     assert not validated["collection"]["estimate"]
+
+
+def test_the_mixture_answers_alone_for_pairs_that_are_not_quite_surely_random(hierarchy, world):
+    pairs = [row[:2] for row in cross_product(world, [])]
+    (usual,), (strict,) = (
+        Model.load(hierarchy, settings=settings).answers(pairs)
+        for settings in ({}, {"decision.mixture_below": 0.02})
+    )
+    alone = (usual.answered_by == Answerer.SCREEN) & (strict.answered_by != Answerer.SCREEN)
+    assert alone.sum() > 20
+    np.testing.assert_array_equal(usual.relations[alone], strict.relations[alone])

@@ -87,3 +87,12 @@ def test_a_table_may_have_more_files_than_a_process_may_open(tmp_path):
         assert Shards(files, (1,) * 200).take(np.arange(200))["keys"].tolist() == list(range(200))
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_few_hundred_new_terms_are_spread_evenly_over_several_tasks(trained, world, tmp_path):
+    known = world.test_rows[0][1]
+    pairs = write_rows(tmp_path / "pairs.tsv", [(f"new{number}", known) for number in range(600)])
+    model = open_model(Location.of(trained))
+    config = load_config(settings={"terms.min_coverage": 0}, base=model.config)
+    result = pipeline.predict(model, pairs, tmp_path / "out", config)
+    assert (result["stages"]["describe_new_terms"]["blocks"], result["pairs"]) == (4, 600)

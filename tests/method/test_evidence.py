@@ -56,9 +56,7 @@ def features():
     raw = [np.random.default_rng(0).normal(size=(TERMS, 6))]
     space, every = fit_space(raw, 4), np.arange(TERMS)
     described = embed(space, raw)._asdict()
-    described |= neighbourhoods(
-        described["vectors"], every, Reference(every, unit(described["vectors"]))
-    )._asdict()
+    described |= neighbourhoods(described["vectors"], every, Reference(every, described["vectors"]))._asdict()
 
     def compute(edges, pair, unseen=(), **settings):
         graph = build_graph(np.array(edges), TERMS, RELATIONS)
@@ -148,6 +146,14 @@ def test_nearest_rows_are_those_of_a_full_sort_without_the_row_itself():
     np.testing.assert_allclose(top, -np.sort(-cosines)[:, :7], atol=1e-6)
     np.testing.assert_allclose(top, np.take_along_axis(cosines, rows, axis=1), atol=1e-6)
     np.testing.assert_allclose(moments.T, [cosines.mean(axis=1), cosines.std(axis=1)], atol=1e-5)
+
+
+def test_a_terms_neighbours_are_the_same_to_the_last_bit_in_any_batch():
+    vectors = np.rint(127 * unit(np.random.default_rng(0).normal(size=(700, 256)))).astype(np.int8)
+    together = nearest_rows(vectors, vectors, np.arange(700), 20)
+    for rows in (np.array([5]), np.arange(3, 40, 3), np.arange(699, 400, -1)):
+        for part, whole in zip(nearest_rows(vectors[rows], vectors, rows, 20), together, strict=True):
+            np.testing.assert_array_equal(part, whole[rows])
 
 
 def test_a_hub_and_fifty_relations_keep_the_work_per_pair_bounded():

@@ -16,6 +16,7 @@ class Decision(Section):
             "unrelated_share",
             "screen_tolerance",
             "dismiss_below",
+            "mixture_below",
             "trust_listed",
             "consistent",
         }
@@ -30,7 +31,9 @@ class Decision(Section):
     screen_tolerance: float = Field(default=0.01, ge=0, le=1)
     """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
     dismiss_below: float = Field(default=0.02, ge=0, lt=0.5)
-    """In a collection unlike training, a pair with a lower chance of being no random one is dismissed."""
+    """In a collection unlike training, the screen dismisses a pair that is less likely to be related."""
+    mixture_below: float = Field(default=0.2, ge=0, lt=0.5)
+    """Below this chance the mixture then answers alone, unless `dismiss_below` is 0."""
     trust_listed: bool = True
     """A pair that training lists under one label gets that label. Off: it is judged afresh."""
     consistent: bool = True

@@ -12,7 +12,7 @@ from spherere.corpus.counts import Evidence, Statistics
 from spherere.features.group import BOTH, FITTED, TEXT
 from spherere.features.pairs import PairFeatures, hide
 from spherere.method.adjacency import Graph
-from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble, unit
+from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble
 from spherere.method.graph import build_graph
 from spherere.method.neighbours import Reference, neighbourhoods
 from spherere.method.network import to_float16
@@ -151,7 +151,7 @@ def _as_met(
     nodes = np.where(is_seen[table["nodes"]], table["nodes"], -1)
     reference = knowledge.reference[is_seen[knowledge.reference]]
     reference = reference if len(reference) else knowledge.reference
-    vectors = unit(training.lexicon.known.node_vectors[reference])
+    vectors = training.lexicon.known.node_vectors[reference]
     table |= neighbourhoods(table["vectors"], nodes, Reference(reference, vectors))._asdict() | {
         "nodes": nodes
     }

@@ -1,0 +1,37 @@
+"""The new terms that a loaded model has described. A collection's blocks share most of theirs."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spherere.method.arrays import Array
+from spherere.storage.shards import Shards
+from spherere.storage.terms import find
+from spherere.terms.lexicon import Described
+
+_MOST_SHARDS = 64  # each slows every read of the table
+
+
+@dataclass(frozen=True)
+class Remembered:
+    table: Shards = field(default_factory=Shards)
+    keys: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # in the table's order
+    size: int = 0  # in bytes
+
+    def rows(self, keys: Array) -> Array:
+        """Each key's row of the table, or -1."""
+        order = np.argsort(self.keys, kind="stable")
+        return np.append(order, -1)[find(self.keys[order], keys)]
+
+    def plus(self, described: Described) -> Remembered:
+        arrays = described.arrays()
+        return Remembered(
+            self.table + Shards((arrays,), (len(described.keys),)),
+            np.concatenate([self.keys, described.keys]),
+            self.size + sum(array.nbytes for array in arrays.values()),
+        )
+
+    def within(self, memory_mb: int) -> Remembered:
+        """Itself, or else a fresh start."""
+        fits = self.size <= memory_mb * 2**20 and len(self.table.files) <= _MOST_SHARDS
+        return self if fits else Remembered()
