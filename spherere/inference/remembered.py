@@ -1,6 +1,7 @@
 """The new terms that a loaded model has described. A collection's blocks share most of theirs."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -18,10 +19,16 @@ class Remembered:
     keys: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # in the table's order
     size: int = 0  # in bytes
 
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        """The keys, and their rows followed by the -1 that `find` points at for any other."""
+        order = np.argsort(self.keys, kind="stable")
+        return self.keys[order], np.append(order, -1)
+
     def rows(self, keys: Array) -> Array:
         """Each key's row of the table, or -1."""
-        order = np.argsort(self.keys, kind="stable")
-        return np.append(order, -1)[find(self.keys[order], keys)]
+        held, rows = self._sorted
+        return rows[find(held, keys)]
 
     def plus(self, described: Described) -> Remembered:
         arrays = described.arrays()
