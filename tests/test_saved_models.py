@@ -47,6 +47,7 @@ def test_a_model_on_an_encoder_folder_still_gives_its_answers(name, tolerance, t
         ("format-4-corpus", {"corpus.files": "text.txt"}),
         ("format-5", {"corpus.files": "text.txt"}),
         ("format-6", {}),
+        ("format-7", {}),
     ],
 )
 def test_a_model_on_a_vector_file_still_gives_its_answers(name, files, tmp_path):
@@ -56,7 +57,8 @@ def test_a_model_on_a_vector_file_still_gives_its_answers(name, files, tmp_path)
     model = spherere.Model.load(folder / "model", settings={key: str(at) for key, at in places.items()})
     columns = [model.relations.index(row[2]) for row in rows]
     probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]
-    np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=5e-3)
+    tolerance = 0.02 if model.config.encoder.model else 5e-3  # as above
+    np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=tolerance)
 
 
 @pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])

@@ -14,17 +14,21 @@ import spherere
 from benchmarks import measure
 from benchmarks.inputs import SMALL_MODEL, among_switched, related_pairs
 from benchmarks.speed.bench import Bench, Row
-from spherere.components.encoder import Encoder
 from spherere.method.precision import has_bfloat16
 from spherere.storage.cache import cache_folder
 from spherere.terms.sources.encoder_source import EncoderSource
 
 _LABELLED, _STEPS = 100_000, 200
-_TIMED_SAMPLE, _RELATED_SAMPLE, _UNRELATED_SAMPLE = 2000, 1000, 2000
-_NEVER, _HASTY, _DEFAULT = 0.01, 0.6, Encoder().sure_above
-# A collection's share of unrelated pairs, and its size at each `encoder.sure_above`. A doubtful pair
-# takes over 20 ms of a core, so where many are in doubt the collection is small.
-_COLLECTIONS = {0.95: {_HASTY: 1_000_000, _DEFAULT: 20_000}, 0.5: {_HASTY: 20_000, _DEFAULT: 20_000}}
+_TIMED_SAMPLE, _RELATED_SAMPLE = 2000, 500
+_SETTINGS = {
+    "default": {},
+    "hasty": {"encoder.sure_above": 0.8, "encoder.lead": 0},
+    "thorough": {"encoder.lead": None, "decision.dismiss_below": 0},
+    "no encoder": {"encoder.sure_above": 0.01},
+}
+# A collection's share of unrelated pairs, its size, and the settings that are timed. A reading takes about
+# 20 ms of a core, so where many pairs are in doubt the collection is small.
+_COLLECTIONS = ((0.95, 1_000_000, ["default"]), (0.5, 10_000, ["default", "hasty"]))
 
 
 def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
@@ -45,19 +49,15 @@ def _pipeline(model: Path, table: pa.Table) -> tuple[float, None]:
     return measure.timed(lambda: classify(texts))[0] / len(sample), None
 
 
-def _f1_by_threshold(model: Path, share: float) -> tuple[float, dict[float, float]]:
-    """F1 less the unrelated class, which would hide any loss. At 1 the encoder reads every pair."""
+def _f1_by_settings(model: Path, share: float) -> tuple[float, dict[str, float]]:
+    """F1 less the unrelated class, which would hide any loss."""
     from sklearn.metrics import f1_score
 
-    size = _RELATED_SAMPLE + _UNRELATED_SAMPLE
-    table = _collection(_UNRELATED_SAMPLE / size, size)
-    gold, scores = table["relation"].to_numpy(), {}
-    weights = np.where(gold == "unrelated", share / _UNRELATED_SAMPLE, (1 - share) / _RELATED_SAMPLE)
-    for threshold in (_NEVER, _HASTY, _DEFAULT, 1):
-        settings = {"decision.unrelated_share": share, "encoder.sure_above": threshold}
+    table, scores = _collection(share, round(_RELATED_SAMPLE / (1 - share))), {}
+    gold = table["relation"].to_numpy()
+    for name, settings in _SETTINGS.items():
         guesses = spherere.Model.load(model, settings=settings).predict(table)
-        related = sorted(set(gold) - {"unrelated"})
-        scores[threshold] = f1_score(gold, guesses, labels=related, average="weighted", sample_weight=weights)
+        scores[name] = f1_score(gold, guesses, labels=sorted(set(gold) - {"unrelated"}), average="weighted")
     return 0, scores
 
 
@@ -84,21 +84,25 @@ def accurate_rows(bench: Bench) -> Iterator[Row]:
             "--set=held_out=0.03",
             f"--output={folder}/run",
         )
-    for share, sizes in _COLLECTIONS.items():
+    for share, full_size, timed in _COLLECTIONS:
+        size, pairs = full_size // bench.shrink, folder / "pairs.parquet"
+        pq.write_table(_collection(share, size), pairs)
         peer = measure.function(_pipeline, model, _collection(share, _TIMED_SAMPLE))
-        f1 = measure.function(_f1_by_threshold, model, share).result
-        for threshold, size in sizes.items():
-            size, pairs, output = size // bench.shrink, folder / "pairs.parquet", bench.fresh("accurate")
-            pq.write_table(_collection(share, size), pairs)
-            ours = measure.command(
-                "predict", f"--model={model}", f"--pairs={pairs}", f"--output={output}",
-                f"--set=decision.unrelated_share={share}", f"--set=encoder.sure_above={threshold}",
-            )  # fmt: skip
+        f1 = measure.function(_f1_by_settings, model, share).result
+        options = [f"--model={model}", f"--pairs={pairs}"]
+        measure.command(  # so that the terms are cached
+            "predict", *options, "--set=encoder.sure_above=0.01", f"--output={bench.fresh('accurate')}"
+        )
+        for name in timed:
+            output = bench.fresh("accurate")
+            settings = [f"--set={key}={value}" for key, value in _SETTINGS[name].items()]
+            ours = measure.command("predict", *options, *settings, f"--output={output}")
             read = json.loads((output / "metrics.json").read_text())["answered_by"]["encoder"] / size
             yield Row(
-                f"predict, accurate, {size:,} pairs, {share:.0%} unrelated, sure above {threshold}",
+                f"predict, accurate, {size:,} pairs, {share:.0%} unrelated, {name}",
                 ours,
                 "transformers",
                 replace(peer, seconds=peer.seconds * size),
-                f"{read:.1%} to the encoder; F1 {f1[threshold]:.3f}, all {f1[1]:.3f}, none {f1[_NEVER]:.3f}",
+                f"terms cached; {read:.1%} to the encoder; F1 {f1[name]:.3f}, "
+                f"thorough {f1['thorough']:.3f}, no encoder {f1['no encoder']:.3f}",
             )

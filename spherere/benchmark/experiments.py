@@ -119,7 +119,7 @@ def _rival(runner: Runner, experiment: Experiment, inputs: jobs.RunInputs) -> Me
     file = jobs.labelled_file(runner, config, inputs.train, inputs.validation)
     sources, _ = tried_sources(runner, file, sources)
     training, _ = fit_terms(runner, file, sources, config.terms)
-    blocks = read_blocks(runner, inputs.pairs, config.input, config.job.block_pairs)
+    blocks = read_blocks(runner, inputs.pairs, config.input, lambda _: config.job.block_pairs)
     scored, _ = jobs.described_collection(
         runner, config, blocks, training.lexicon, training.table, lambda: sources
     )

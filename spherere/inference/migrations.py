@@ -19,7 +19,7 @@ from spherere.terms.sources.hub import COMMIT
 
 Manifest = dict[str, Any]
 
-FORMAT = 6
+FORMAT = 7
 _SAMPLES = 16
 
 
@@ -89,12 +89,19 @@ def _from_5(manifest: Manifest, folder: Location) -> Manifest:
     return manifest | {"config": config | {"decision": decision}}
 
 
+def _from_6(manifest: Manifest, folder: Location) -> Manifest:
+    """Its encoder read on, however far a label led."""
+    config = manifest["config"]
+    return manifest | {"config": config | {"encoder": config["encoder"] | {"lead": None}}}
+
+
 _STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {
     1: _from_1,
     2: _from_2,
     3: _from_3,
     4: _from_4,
     5: _from_5,
+    6: _from_6,
 }
 
 

@@ -145,7 +145,7 @@ class Components:
                 unsure = unsure[probabilities[unsure, self.mixture.unrelated] <= _HOPELESS]
             if len(unsure):
                 doubted, pairs = rows[unsure], pairs.take(unsure)
-                fused = self._with_encoder(pairs, beliefs[unsure], decider)
+                fused = self._with_encoder(pairs, beliefs[unsure], estimate, decider)
                 probabilities[unsure] = self._probabilities(fused, ratios[unsure], estimate, decider)
                 found.answered_by[doubted] = Answerer.ENCODER
                 if placed is None:  # the fused belief is the better prior
@@ -236,7 +236,17 @@ class Components:
         doubted = np.flatnonzero(adapted.max(axis=1) <= sure_above)
         return np.intersect1d(doubted, unsure_rows(beliefs, sure_above))
 
-    def _with_encoder(self, pairs: Pairs, beliefs: Array, decider: Decider) -> Array:
+    def _with_encoder(self, pairs: Pairs, beliefs: Array, estimate: Estimate, decider: Decider) -> Array:
         settings = self.model.config.encoder
         encoder = load_encoder(self.model.part(EncoderWeights), settings.templates, self.device)
-        return decider.fused(beliefs, encoder.log_probabilities(pairs.texts(), settings.sure_above))
+        # Beside the mixture the encoder has half the say, and a second reading seldom changes a label.
+        lead = 0 if estimate else settings.lead or 0
+
+        def is_close(rows: Array, opinions: Array, reading: int) -> Array:
+            return np.less(decider.leads(decider.fused(beliefs[rows], opinions)), lead / 2**reading)
+
+        reads_on = settings.lead is None or settings.sure_above == 1
+        opinions = encoder.log_probabilities(
+            pairs.texts(), settings.sure_above, None if reads_on else is_close
+        )
+        return decider.fused(beliefs, opinions)

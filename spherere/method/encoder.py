@@ -1,7 +1,7 @@
 """A masked language model that reads both terms of a pair at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -20,6 +20,8 @@ _PADDING, _OTHER, _FIRST, _SECOND, _MASK = range(5)
 _PLACES = {"{subject}": _FIRST, "{object}": _SECOND, "{mask}": _MASK}
 
 Prompt = list[tuple[int, int]]  # each token's id and role
+# Given some rows, their opinions so far and the reading's number, marks those that another could overturn.
+IsClose = Callable[[Array, Array, int], Array]
 
 
 @dataclass(frozen=True)
@@ -90,24 +92,34 @@ class PairEncoder(nn.Module):
         logits: Tensor = self.head(pooled).unflatten(1, (-1, self.relations))
         return logits
 
-    def log_probabilities(self, pairs: Sequence[tuple[str, str]], sure_above: float) -> Array:
+    def log_probabilities(
+        self, pairs: Sequence[tuple[str, str]], sure_above: float, is_close: IsClose | None = None
+    ) -> Array:
         """(n, |R|): the mean over the views, of which a pair gets more only while it is in doubt."""
         means, rows = np.zeros((len(pairs), self.relations), np.float32), np.arange(len(pairs))
-        for view in range(self.prompter.views):
-            opinions = self._opinions([pairs[row] for row in rows.tolist()], view)
-            means[rows] += (opinions - means[rows]) / (view + 1)
+        # Where most pairs are read once, both orders begin with the same text, so the second costs nothing.
+        turned = np.array([bool(is_close) and first > second for first, second in pairs], int)
+        for reading in range(self.prompter.views):
+            opinions = self._opinions([pairs[row] for row in rows.tolist()], reading ^ turned[rows])
+            means[rows] += (opinions - means[rows]) / (reading + 1)
             rows = rows[unsure_rows(log_softmax(means[rows]), sure_above)]
+            if is_close:
+                rows = rows[is_close(rows, means[rows], reading)]
         return means
 
-    def _opinions(self, pairs: Sequence[tuple[str, str]], view: int) -> Array:
+    def _opinions(self, pairs: Sequence[tuple[str, str]], views: Array) -> Array:
         """Texts are remembered, since a pair's reverse is asked about next, and has the same ones."""
         if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered.clear()
-        texts = [(view // 2, y, x) if view % 2 else (view // 2, x, y) for x, y in pairs]
+        texts = [
+            (view // 2, y, x) if view % 2 else (view // 2, x, y)
+            for (x, y), view in zip(pairs, views.tolist(), strict=True)
+        ]
         new = list(dict.fromkeys(text for text in texts if text not in self._remembered))
         prompts = [self.prompter((first, second), 2 * template) for template, first, second in new]
         self._remembered.update(zip(new, self._read(prompts), strict=True))
-        return np.array([self._remembered[text][view] for text in texts]).reshape(-1, self.relations)
+        opinions = [self._remembered[text][view] for text, view in zip(texts, views, strict=True)]
+        return np.array(opinions).reshape(-1, self.relations)
 
     def _read(self, prompts: Sequence[Prompt]) -> Array:
         lengths = np.array([len(prompt) for prompt in prompts])

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from spherere.components.mixture import Estimate
@@ -34,7 +35,8 @@ from spherere.terms.sources.coverage import Coverage
 from spherere.terms.text import collection_text
 
 # A pair may take an encoder 100 ms, so a small collection too should spread over the cores.
-_ENCODER_BLOCK_PAIRS, _SMALL_BLOCK_PAIRS, _SMALL_BYTES = 10_000, 500, 2**20
+_FEWEST_FOR_ENCODER, _MOST_FOR_ENCODER = 500, 10_000
+_BYTES_PER_BLOCK_PAIR = 200  # which cuts a file into about ten blocks
 
 log = logging.getLogger(__name__)
 
@@ -50,13 +52,13 @@ class RunInputs:
     text: Text | None = None
 
 
-def _block_pairs(config: Config, relations: int, files: Sequence[PairFile]) -> int:
+def _block_pairs(config: Config, relations: int, file: PairFile) -> int:
+    """By the file alone, so that a scheduled run cuts it as a full one does."""
     limits = [config.job.block_pairs]
     if config.placement.way == "walks":
         limits.append(walk_capacity(config, relations))
     if config.encoder.model:
-        is_small = sum(file.size for file in files) < _SMALL_BYTES
-        limits.append(_SMALL_BLOCK_PAIRS if is_small else _ENCODER_BLOCK_PAIRS)
+        limits += [max(file.size // _BYTES_PER_BLOCK_PAIR, _FEWEST_FOR_ENCODER), _MOST_FOR_ENCODER]
     return min(limits)
 
 
@@ -129,7 +131,7 @@ def begin_run(runner: Runner, config: Config, inputs: RunInputs) -> tuple[Ground
     sources = [shipped(runner, source) for source in inputs.sources]
     file = labelled_file(runner, config, inputs.train, inputs.validation)
     # Both inputs are read first, so that a bad row is reported before any training.
-    size = _block_pairs(config, len(file.labels.relations), inputs.pairs)
+    size = partial(_block_pairs, config, len(file.labels.relations))
     blocks = read_blocks(runner, inputs.pairs, inputs.reading or config.input, size)
     if not blocks:
         raise no_pairs(inputs.pairs)
@@ -178,7 +180,7 @@ def predict(
     prepare_report()
     scored = [file for file in files if str(file) not in kept]
     removed = runner.output.manifest()["inputs"].keys() - set(map(str, files))
-    blocks = read_blocks(runner, scored, config.input, _block_pairs(config, len(model.relations), scored))
+    blocks = read_blocks(runner, scored, config.input, partial(_block_pairs, config, len(model.relations)))
     if not blocks and not any(entry["parts"] for entry in kept.values()):
         raise no_pairs(files)
     collection, coverage = collection_for(runner, config, model, blocks, text)

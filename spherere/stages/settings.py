@@ -15,7 +15,7 @@ class Job(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """auto takes the GPU that Spark assigns, or in local mode any GPU."""
     block_pairs: int = Field(default=100_000, ge=10)
-    """Pairs in a task, and in its file. With an encoder at most 10,000, or 500 for inputs under 1 MB."""
+    """Pairs in a task, and in its file. With an encoder, 500 to 10,000 by the size of the input file."""
     memory_mb: int = Field(default=512, ge=16)
     """What a task's working arrays may take. It sizes batches and the sample."""
     checkpoint_seconds: float = Field(default=120, ge=0)

@@ -1,6 +1,6 @@
 """From the files of `--pairs` to blocks of numbered pairs. A large file is read by many tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -48,9 +48,9 @@ class Piece:
 
 
 def read_blocks(
-    runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: int
+    runner: Runner, files: Sequence[PairFile], settings: Input, block_pairs: Callable[[PairFile], int]
 ) -> list[BlockFile]:
-    """In input order."""
+    """In input order. `block_pairs` gives the size of a file's blocks."""
     large = [file for file in files if file.size > pieces.PIECE_BYTES]
     spans = dict(zip(large, runner.map(cut_files, large, settings), strict=True))
     unnumbered = [Piece(file, span) for file in large for span in spans[file] if span.is_text]
@@ -58,8 +58,8 @@ def read_blocks(
     for piece, survey in zip(unnumbered, runner.map(count_lines, unnumbered), strict=True):
         surveys.setdefault(piece.file, []).append(survey)
     spans |= {file: pieces.numbered(spans[file], found) for file, found in surveys.items()}
-    every = [piece for file in files for piece in _pieces_of(file, spans.get(file, []))]
-    return [block for blocks in runner.map(read_pairs, every, settings, block_pairs) for block in blocks]
+    every = [(piece, block_pairs(file)) for file in files for piece in _pieces_of(file, spans.get(file, []))]
+    return [block for blocks in runner.map(read_pairs, every, settings) for block in blocks]
 
 
 def _pieces_of(file: PairFile, spans: Sequence[Span]) -> list[Piece]:
@@ -78,7 +78,8 @@ def count_lines(task: Task, piece: Piece) -> Survey:
 
 
 @stage("Reading the pairs")
-def read_pairs(task: Task, piece: Piece, settings: Input, block_pairs: int) -> list[BlockFile]:
+def read_pairs(task: Task, sized: tuple[Piece, int], settings: Input) -> list[BlockFile]:
+    piece, block_pairs = sized
     blocks: list[BlockFile] = []
     for batch in read_batches(
         piece.file.location, settings, labelled=False, rows=block_pairs, span=piece.span

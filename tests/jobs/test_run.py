@@ -1,4 +1,6 @@
 import random
+import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -7,9 +9,11 @@ import pytest
 from benchmarks.blocks import own_block_share
 from spherere import Model
 from spherere.benchmark.tables import DEPARTURES
+from spherere.components.encoder.predictor import load_encoder
 from spherere.evaluation.retrieval import average_precision
 from spherere.inference.answers import Answerer
 from spherere.inference.files import open_model
+from spherere.method.encoder import PairEncoder
 from spherere.storage.location import Location
 from spherere.storage.predictions import column_vectors
 from tests.tiny_encoder import save_tiny_encoder
@@ -126,6 +130,29 @@ def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_pat
 
     assert read_by_encoder({"encoder.sure_above": 1}) == 1
     assert 2 * read_by_encoder({}) < read_by_encoder({"decision.dismiss_below": 0})
+
+    def readings_and_labels(settings):
+        model = Model.load(tmp_path / "out", settings=settings)
+        load_encoder.cache_clear()  # it remembers its readings
+        with patch.object(PairEncoder, "_read", autospec=True, side_effect=PairEncoder._read) as read:
+            labels = np.array(model.predict(world.test_rows[:300]))
+        return sum(len(call.args[1]) for call in read.call_args_list), labels
+
+    (few, labels), (many, thorough) = readings_and_labels({}), readings_and_labels({"encoder.lead": None})
+    assert few < 0.8 * many
+    assert np.mean(labels == thorough) > 0.95
+
+    # A file is cut into the same blocks whatever lies beside it.
+    header = [("subject", "object", "note")]
+    write_rows(
+        tmp_path / "both/large.tsv", header + [(*row[:2], "x" * 50_000) for row in world.test_rows[:30]]
+    )
+    shutil.copy(world.test, tmp_path / "both")
+    command(
+        "predict", "--model", tmp_path / "out", "--pairs", tmp_path / "both", "--output", tmp_path / "two"
+    )
+    alone, beside = (len(list((tmp_path / name / "predictions").iterdir())) for name in ("again", "two"))
+    assert beside == alone + 1 > 2
 
 
 def test_a_handful_of_pairs_is_enough_to_finish(spark, world, tmp_path):

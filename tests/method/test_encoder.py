@@ -24,6 +24,10 @@ def opinions(encoder, pairs=PAIRS):
     )
 
 
+def first_readings(each):
+    return np.array([each[int(x > y), row] for row, (x, y) in enumerate(PAIRS)])
+
+
 def test_the_views_are_each_template_in_each_order(encoder):
     prompts = [encoder.prompter(("x", "y"), view) for view in range(encoder.prompter.views)]
     texts = [encoder.prompter.tokenizer.decode([token for token, _ in prompt]) for prompt in prompts]
@@ -41,10 +45,21 @@ def test_a_pair_is_read_again_only_while_it_is_in_doubt(encoder):
     assert settled.tolist() == (confidence > threshold).tolist()
 
 
-def test_a_pairs_reverse_needs_no_further_reading(encoder, monkeypatch):
+def test_a_pair_is_read_again_only_while_it_is_close(encoder):
+    each = opinions(encoder)
+    found = encoder.log_probabilities(PAIRS, 1, lambda rows, means, reading: rows > reading)
+    expected = [first_readings(each)[0], each[:2, 1].mean(axis=0), *each[:, 3:].mean(axis=0)]
+    np.testing.assert_allclose(found[[0, 1, 3, 4, 5]], expected, atol=0.01)
+
+
+@pytest.mark.parametrize("is_close", [None, lambda rows, means, reading: rows < 0])
+def test_a_pairs_reverse_needs_no_further_reading(encoder, monkeypatch, is_close):
     turned = [pair[::-1] for pair in PAIRS]
-    encoder.log_probabilities(PAIRS, 1)
+    encoder._remembered.clear()
+    encoder.log_probabilities(PAIRS, 1, is_close)
     with monkeypatch.context() as patch:
         patch.setattr(encoder.backbone, "forward", None)
-        found = encoder.log_probabilities(turned, 1)
-    np.testing.assert_allclose(found, opinions(encoder, turned).mean(axis=0), atol=0.01)
+        found = encoder.log_probabilities(turned, 1, is_close)
+    each = opinions(encoder, turned)
+    expected = first_readings(each[[1, 0]]) if is_close else each.mean(axis=0)
+    np.testing.assert_allclose(found, expected, atol=0.01)

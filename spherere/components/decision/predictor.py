@@ -32,6 +32,11 @@ class Decider:
     def labels(self, beliefs: Array) -> Array:
         return choose(beliefs, self._unrelated, self._margin)
 
+    def leads(self, beliefs: Array) -> Array:
+        """By how much each label is ahead of the next, in log odds."""
+        ranked = np.sort(shifted(beliefs, self._unrelated, -self._margin), axis=1)
+        return ranked[:, -1] - ranked[:, -2:][:, 0]
+
     def unshifted(self, unrelated: float) -> float:
         """The belief in the unrelated class that comes to this probability in the collection."""
         return float(-np.log1p((1 / unrelated - 1) * np.exp(self._shift)))

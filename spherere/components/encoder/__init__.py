@@ -11,7 +11,7 @@ from spherere.storage.artifact import Artifact
 
 
 class Encoder(Section):
-    FREE = frozenset({"sure_above"})
+    FREE = frozenset({"sure_above", "lead"})
 
     model: str | None = None
     """A Hugging Face masked language model to fine-tune on pairs. Unset: none."""
@@ -29,6 +29,8 @@ class Encoder(Section):
     """AdamW's peak learning rate."""
     sure_above: float = Field(default=0.95, gt=0, le=1)
     """Above this confidence a pair skips the encoder, or its further readings; with 1, none does."""
+    lead: float | None = Field(default=1, ge=0)
+    """A pair is read again only while its label leads by less, in log odds. Unset: by any lead."""
 
     @field_validator("templates")
     @classmethod
