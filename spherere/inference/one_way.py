@@ -11,7 +11,7 @@ from spherere.components.classifier.predictor import ClassifierPredictor
 from spherere.components.decision import DecisionRule
 from spherere.components.decision.predictor import Decider
 from spherere.components.encoder import EncoderWeights
-from spherere.components.encoder.predictor import load_encoder
+from spherere.components.encoder.predictor import fused_with_encoder, load_encoder
 from spherere.components.mixture import Estimate, MixtureWeights
 from spherere.components.mixture.predictor import MixturePredictor, Sample, lettered, mixture_inputs
 from spherere.components.prior import PriorWeights, Projections, TextlessWeights
@@ -239,14 +239,4 @@ class Components:
     def _with_encoder(self, pairs: Pairs, beliefs: Array, estimate: Estimate, decider: Decider) -> Array:
         settings = self.model.config.encoder
         encoder = load_encoder(self.model.part(EncoderWeights), settings.templates, self.device)
-        # Beside the mixture the encoder has half the say, and a second reading seldom changes a label.
-        lead = 0 if estimate else settings.lead or 0
-
-        def is_close(rows: Array, opinions: Array, reading: int) -> Array:
-            return np.less(decider.leads(decider.fused(beliefs[rows], opinions)), lead / 2**reading)
-
-        reads_on = settings.lead is None or settings.sure_above == 1
-        opinions = encoder.log_probabilities(
-            pairs.texts(), settings.sure_above, None if reads_on else is_close
-        )
-        return decider.fused(beliefs, opinions)
+        return fused_with_encoder(encoder, pairs.texts(), beliefs, decider, settings, bool(estimate))

@@ -1,6 +1,7 @@
-"""The fine-tuned pair encoder as one safetensors file, with its config and tokenizer inside."""
+"""The fine-tuned pair encoder at work. It is one safetensors file, with its config and tokenizer inside."""
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +10,9 @@ lazy import tokenizers
 lazy import transformers
 lazy from transformers.initialization import no_init_weights
 
-from spherere.components.encoder import EncoderWeights
+from spherere.components.decision.predictor import Decider
+from spherere.components.encoder import Encoder, EncoderWeights
+from spherere.method.arrays import Array
 from spherere.method.encoder import PairEncoder, Prompter
 from spherere.storage.artifact import Stored
 
@@ -35,3 +38,23 @@ def load_encoder(stored: Stored[EncoderWeights], templates: tuple[str, ...], dev
     encoder = PairEncoder(backbone, prompter, len(weights["head.bias"]) // prompter.views)
     encoder.load_state_dict(weights)
     return encoder.to(device).for_prediction()
+
+
+def fused_with_encoder(
+    encoder: PairEncoder,
+    pairs: Sequence[tuple[str, str]],
+    beliefs: Array,
+    decider: Decider,
+    settings: Encoder,
+    beside_mixture: bool,
+) -> Array:
+    """The beliefs, joined with as many readings of each pair as could change its label."""
+    if settings.lead is None or settings.sure_above == 1:
+        return decider.fused(beliefs, encoder.log_probabilities(pairs, settings.sure_above))
+    # The mixture has half the say, and a second reading then seldom changes a label.
+    lead = 0 if beside_mixture else settings.lead
+
+    def is_close(rows: Array, opinions: Array, reading: int) -> Array:
+        return np.less(decider.leads(decider.fused(beliefs[rows], opinions)), lead / 2**reading)
+
+    return decider.fused(beliefs, encoder.log_probabilities(pairs, settings.sure_above, is_close))
