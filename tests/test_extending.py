@@ -8,9 +8,7 @@ import numpy as np
 import pytest
 
 import spherere
-from spherere.components.mixture import MixtureWeights
 from spherere.features import Features
-from spherere.features.group import FITTED
 from spherere.features.pairs import PairFeatures
 from spherere.inference.files import open_model
 from spherere.storage.location import Location
@@ -81,15 +79,3 @@ def test_a_model_reads_the_groups_that_it_names_and_no_others(tmp_path, groups):
             open_model(Location.of(folder))
     else:
         assert open_model(Location.of(folder)).config.features.groups == ("spelling",)
-
-
-def test_the_mixture_ignores_the_columns_that_run_higher_for_new_terms(trained):
-    predictor = spherere.Model.load(trained).predictor
-    needs, weights = (
-        predictor.prior.networks.needs,
-        predictor.model.part(MixtureWeights).load().network["dense"],
-    )
-    is_read, is_fitted = weights[: len(needs)].any(axis=1), needs == FITTED
-    assert is_fitted.sum() == 10
-    assert not is_read[is_fitted].any()
-    assert is_read[0]

@@ -16,7 +16,7 @@ from spherere.terms.table import Terms
 # Whose own labelled pairs a column tells of. It is zero when that term is unseen.
 NEITHER, SUBJECT, OBJECT, BOTH = range(4)
 TEXT = 4  # it tells of the corpus, and is zero when that lacks a term
-FITTED = 8  # it is higher for a new term than for those that the space was fitted to
+# Saved models hold these numbers, and some hold an 8 that nothing reads.
 MEETING = 16  # it is zero just when no sentence holds both terms
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spherere.features.group import FITTED, Columns, FeatureGroup, log_count
+from spherere.features.group import Columns, FeatureGroup, log_count
 from spherere.method.arrays import Array
 from spherere.method.neighbours import count_above, part_cosines
 from spherere.method.space import SKETCH
@@ -34,7 +34,7 @@ class Group(FeatureGroup):
             nearer = count_above(read("top_cosines"), rows, cosine[:, 0] + _ROUNDING)
             yield Columns(f"cosine among the {side}'s", (cosine - mean) / np.maximum(spread, 0.01))
             yield Columns(f"terms nearer to the {side}", log_count(nearer))
-            yield Columns(f"crowding of the {side}", self._crowding.take(rows, axis=0), FITTED)
+            yield Columns(f"crowding of the {side}", self._crowding.take(rows, axis=0))
 
     def screen_columns(
         self, subjects: Array, objects: Array, known: Array, unrelated: int

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from spherere import InputError, Model, pipeline, starter
+from spherere.components.mixture import MixtureWeights
+from spherere.features.pairs import PairFeatures
 from spherere.inference.answers import Answerer
 from spherere.inference.files import open_model
 from spherere.settings import load_config
@@ -47,6 +49,16 @@ def test_a_sheet_of_one_relation_gives_a_model_that_says_no(hierarchy):
     assert found["scores"]["relations"]["hyper"]["f1"] > 0.85
     assert found["scores"]["calibration_error"] < 0.01
     assert found["collection"]["kind"] in (hierarchy / "report.html").read_text()
+
+
+def test_the_mixture_reads_how_crowded_each_term_is(hierarchy, world):
+    """It tells a parent from a near miss. Without it, a small taxonomy loses over .05 of F1."""
+    model = Model.load(hierarchy)
+    pairs = next(model.blocks(world.test_rows[:1])).pairs(slice(None))
+    columns = PairFeatures(model.predictor.lexicon.knowledge, pairs, model.files.groups).columns(slice(None))
+    crowding = np.flatnonzero(["crowding" in each.name for each in columns for _ in each.values.T])
+    assert len(crowding) == 10
+    assert model.files.part(MixtureWeights).load().network["dense"][crowding].any(axis=1).all()
 
 
 def test_python_finds_the_same_kind_of_collection_as_the_job(hierarchy, world):

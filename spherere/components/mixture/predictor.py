@@ -21,8 +21,8 @@ SAMPLE_PAIRS = 5000
 FEW_PAIRS = 50  # fewer cannot show that they are like the training pairs
 # Up to these, a collection is like the training pairs. Fresh ones read as up to .22, .02, .45 and .2.
 _MOST_HIDDEN, _MOST_REVERSED, _MOST_SHIFT, _MOST_MOVED = 0.35, 0.07, 0.6, 0.45
-# In a pair's log likelihood. On validation, related pairs of new terms gain up to .103 by the networks' own
-# error, and with as many random pairs at least .34.
+# In a pair's log likelihood. On validation, related pairs of new terms gain up to .083 by the networks' own
+# error. With half as many random pairs, of which training had none, they gain at least .26.
 _LEAST_GAIN = 0.15
 _DISPUTED = 0.3  # of the related answers, up to which two estimates agree
 _COMPARED, _BATCH = 3, 4096

@@ -9,7 +9,7 @@ import pyarrow as pa
 from spherere.components.mixture.negatives import Negatives, noise_terms
 from spherere.components.mixture.predictor import lettered, mixture_inputs
 from spherere.corpus.counts import Evidence, Statistics
-from spherere.features.group import BOTH, FITTED, TEXT
+from spherere.features.group import BOTH, TEXT
 from spherere.features.pairs import PairFeatures, hide
 from spherere.method.adjacency import Graph
 from spherere.method.arrays import Array, keyed_rng, rank_in_group, scramble
@@ -73,8 +73,7 @@ def rehearse_collection(
     # Few pairs happen to join two hidden terms, so some more are shown as if they did.
     masked = rng.random(len(rows)) < _BOTH_HIDDEN
     features, seen = np.empty((len(rows), len(needs) + 4), np.float16), pairs.seen() & ~masked[:, None]
-    # Hidden terms were in the space's fit. By FITTED columns, new ones would all seem near each other.
-    hidden = BOTH * masked | TEXT * (rng.random(len(rows)) < _TEXT_HIDDEN) | FITTED
+    hidden = BOTH * masked | TEXT * (rng.random(len(rows)) < _TEXT_HIDDEN)
     letters = lettered(pairs)
     for part, computed in PairFeatures(knowledge, pairs, groups).batches():
         visible = hide(computed, needs, hidden[part])
