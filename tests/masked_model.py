@@ -11,7 +11,7 @@ from tests.world import World, write_rows
 PROMPT = "{term} is {mask} or {mask}"
 
 
-def save_masked_model(folder, facts, steps=200):
+def save_masked_model(folder, facts, steps=250):
     """`facts` gives each word the word that fills the prompt's first mask."""
     words = sorted({*facts, *facts.values(), "is", "or"})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, "[", "]", "mask"]
@@ -21,7 +21,8 @@ def save_masked_model(folder, facts, steps=200):
     model = BertForMaskedLM(BertConfig(vocab_size=len(tokens), max_position_embeddings=32, **sizes)).eval()
     texts = tokenizer([PROMPT.format(term=word, mask="[MASK]") for word in facts], return_tensors="pt")
     answers = torch.tensor(tokenizer.convert_tokens_to_ids(list(facts.values())))
-    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    # At a rate of 0.01, it never leaves its plateau on some processors.
+    optimizer = torch.optim.Adam(model.parameters(), 0.003)
     for _ in range(steps):
         optimizer.zero_grad()
         torch.nn.functional.cross_entropy(model(**texts).logits[:, 3], answers).backward()

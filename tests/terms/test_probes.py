@@ -19,7 +19,7 @@ TERMS = [*FACTS, "animal", "tree"]
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return save_masked_model(tmp_path_factory.mktemp("masked"), FACTS, steps=40)
+    return save_masked_model(tmp_path_factory.mktemp("masked"), FACTS, steps=120)
 
 
 def answers(folder, terms, cache, prompt=PROMPT):
