@@ -26,6 +26,15 @@ def test_the_literal_reading_has_the_defaults_of_section_4_1():
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "model"), [("large", "roberta-large"), ("multilingual", "xlm-roberta-base")]
+)
+def test_a_shipped_config_changes_accurates_encoder(name, model):
+    config = load_config(file=str(ROOT / f"conf/{name}.yaml"))
+    assert config.encoder.model == f"FacebookAI/{model}"
+    assert config.discovery.reranker
+
+
 def test_the_ladder_leads_from_the_literal_reading_to_the_preset():
     paper, tried = load_config("paper"), []
 
