@@ -1,4 +1,4 @@
-# --config conf/large.yaml: the most accurate settings for English. A worker needs about 10 GB to train.
+# --config conf/large.yaml: `accurate` with a larger English encoder. A worker needs about 10 GB to train.
 preset: accurate
 encoder:
   model: FacebookAI/roberta-large
