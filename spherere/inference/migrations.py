@@ -90,9 +90,10 @@ def _from_5(manifest: Manifest, folder: Location) -> Manifest:
 
 
 def _from_6(manifest: Manifest, folder: Location) -> Manifest:
-    """Its encoder read on, however far a label led."""
+    """Its encoder read on, however far a label led, and no small collection was like the training pairs."""
     config = manifest["config"]
-    return manifest | {"config": config | {"encoder": config["encoder"] | {"lead": None}}}
+    encoder, decision = config["encoder"] | {"lead": None}, config["decision"] | {"least_sample": 50}
+    return manifest | {"config": config | {"encoder": encoder, "decision": decision}}
 
 
 _STEPS: dict[int, Callable[[Manifest, Location], Manifest]] = {

@@ -46,7 +46,7 @@ class Predictor(Components):
     def estimate(self, samples: Sequence[Sample]) -> Estimate:
         if not self.mixture:
             return ()
-        return self.mixture.estimate(self.mixture.joined(samples), self.model.config.decision.unrelated_share)
+        return self.mixture.estimate(self.mixture.joined(samples), self.model.config.decision)
 
     def answer(
         self,

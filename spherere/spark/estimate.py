@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spherere.components.mixture import Estimate, MixtureWeights
-from spherere.components.mixture.predictor import FEW_PAIRS, Sample, in_sample
+from spherere.components.mixture.predictor import Sample, in_sample
 from spherere.inference.files import ModelFiles
 from spherere.inference.one_way import mixture_of
 from spherere.inference.predictor import Predictor
@@ -45,8 +45,8 @@ def weigh_kinds(
 ) -> tuple[Estimate, bool]:
     mixture = mixture_of(model)
     sample = mixture.joined([each.load() for each in samples])
-    estimate = mixture.estimate(sample, model.config.decision.unrelated_share)
-    if earlier is None or len(sample.ratios) < FEW_PAIRS:
+    estimate = mixture.estimate(sample, model.config.decision)
+    if earlier is None or len(sample.ratios) < _FEW_PAIRS:
         return estimate, True
     return estimate, mixture.agree(sample, earlier, estimate)
 
@@ -61,7 +61,7 @@ def described(model: ModelFiles, estimate: Estimate, judged: int) -> dict[str, A
     families, unrelated = mixture.described(estimate), mixture.unrelated_share(estimate)
     commonest = max(families, key=families.__getitem__)
     kind = f"{unrelated:.0%} unrelated, most often {_IN_WORDS[commonest]}"
-    if judged < FEW_PAIRS:
+    if judged < _FEW_PAIRS:
         kind = f"taken to be {unrelated:.0%} unrelated, having too few new pairs to tell by"
     return {
         "collection": {
@@ -73,6 +73,7 @@ def described(model: ModelFiles, estimate: Estimate, judged: int) -> dict[str, A
     }
 
 
+_FEW_PAIRS = 50  # fewer give only rough shares
 _IN_WORDS = {
     "random": "random pairs",
     "near": "near terms, as from a similarity search",

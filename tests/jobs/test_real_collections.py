@@ -99,6 +99,14 @@ def test_a_collection_like_the_training_pairs_is_left_to_the_other_components(tr
     assert metrics(trained)["collection"] == {"kind": "like the training pairs", "estimate": []}
 
 
+def test_a_short_list_like_the_training_pairs_gets_the_answers_of_a_long_one(trained, world):
+    model, pairs = Model.load(trained), [row[:2] for row in world.test_rows]
+    assert model.estimate(pairs[:30]) == ()
+    assert model.predict(pairs[:30]) == model.predict(pairs)[:30]
+    assert model.estimate(pairs[:9])
+    assert Model.load(trained, settings={"decision.least_sample": 50}).estimate(pairs[:30])
+
+
 def test_a_schedule_keeps_its_estimate_and_equals_a_full_run_with_it(hierarchy, world, tmp_path):
     rows, inbox = cross_product(world, ["hyper"]), tmp_path / "inbox"
     write_rows(inbox / "a.tsv", rows[:4000])

@@ -14,6 +14,7 @@ class Decision(Section):
         {
             "min_confidence",
             "unrelated_share",
+            "least_sample",
             "screen_tolerance",
             "dismiss_below",
             "mixture_below",
@@ -28,6 +29,8 @@ class Decision(Section):
     """A pair with a lower confidence is marked undecided."""
     unrelated_share: float | None = Field(default=None, gt=0, lt=1)
     """The share of unrelated pairs expected in the collection. Unset: found from the pairs."""
+    least_sample: int = Field(default=10, ge=1)
+    """A collection of fewer pairs is never taken to be like the training pairs."""
     screen_tolerance: float = Field(default=0.01, ge=0, le=1)
     """The share that dismissing plainly unrelated pairs early may add to the errors; 0 dismisses none."""
     dismiss_below: float = Field(default=0.02, ge=0, lt=0.5)

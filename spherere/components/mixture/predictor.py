@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from spherere.components.decision import Decision
 from spherere.components.mixture import FAMILIES, FOUND, Estimate, MixtureWeights
 from spherere.errors import InputError
 from spherere.method.arrays import Array, log_softmax, one_hot, scramble, unit
@@ -18,7 +19,6 @@ from spherere.storage.shards import Shards
 from spherere.terms.table import Pairs, Terms
 
 SAMPLE_PAIRS = 5000
-FEW_PAIRS = 50  # fewer cannot show that they are like the training pairs
 # Up to these, a collection is like the training pairs. Fresh ones read as up to .22, .02, .45 and .2.
 _MOST_HIDDEN, _MOST_REVERSED, _MOST_SHIFT, _MOST_MOVED = 0.35, 0.07, 0.6, 0.45
 # In a pair's log likelihood. On validation, related pairs of new terms gain up to .083 by the networks' own
@@ -126,11 +126,11 @@ class MixturePredictor:
         )
         return Sample.joined([none, *samples])
 
-    def estimate(self, sample: Sample, unrelated_share: float | None) -> Estimate:
-        """`unrelated_share` is the user's own figure."""
+    def estimate(self, sample: Sample, settings: Decision) -> Estimate:
+        unrelated_share = settings.unrelated_share  # the user's own figure
         shares = estimate_shares(sample.ratios, self._usual, self._is_unrelated, unrelated_share)
         estimate = tuple(shares.round(5).tolist())
-        may_be_usual = unrelated_share is None and len(sample.ratios) >= FEW_PAIRS
+        may_be_usual = unrelated_share is None and len(sample.ratios) >= settings.least_sample
         return () if may_be_usual and self._is_like_training(sample, shares) else estimate
 
     def _is_like_training(self, sample: Sample, shares: Array) -> bool:
