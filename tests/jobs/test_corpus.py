@@ -51,7 +51,7 @@ def test_the_text_tells_of_its_pairs_and_does_no_harm_to_others(told, read, tmp_
 
 def test_the_text_tells_in_a_collection_that_is_unlike_training_too(told, read):
     rows = told.test_rows[:30]  # too few to pass for the training pairs' kind
-    model = Model.load(read, settings={"corpus.files": told.folder / "text"})
+    model = Model.load(read, settings={"corpus.files": told.folder / "text", "decision.least_sample": 50})
     assert model.estimate(rows)
     assert np.mean(np.equal(model.predict(rows), [row[2] for row in rows])) > 0.9
 
