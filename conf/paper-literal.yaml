@@ -5,3 +5,4 @@ skipgram: {rate: 0.025}
 prior: {folds: 1}
 placement: {keep_joint: true}
 features: {interactions: false}
+classifier: {vector_scale: 1}

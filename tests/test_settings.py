@@ -44,7 +44,7 @@ def test_the_ladder_leads_from_the_literal_reading_to_the_preset():
 
     _, (_, rows) = Tables(result, paper, "paper", ["BLESS"], seeds=1).ladder()
     assert (tried[0], tried[-1]) == (load_config(file=str(ROOT / "conf/paper-literal.yaml")), paper)
-    assert [float(row[1]) for row in rows[1:]] == [500, 500, 15000, 15000, 15000]
+    assert [float(row[1]) for row in rows[1:]] == [500, 500, 15000, 15000, 15000, 15000]
 
 
 def test_set_overrides_the_file_which_overrides_its_preset(tmp_path):
