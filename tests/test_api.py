@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from pyspark.sql import SparkSession
 
 import spherere
+from spherere.inference.loaded import LoadedModel
 from spherere.inference.remembered import Remembered
 from spherere.storage.predictions import column_vectors
 from spherere.terms.lexicon import Lexicon
@@ -162,21 +164,41 @@ def test_training_and_transforming_under_spark_connect(world, tmp_path):
     assert metrics(tmp_path / "out")["scores"]["f1"] > 0.85
 
 
-def test_a_new_term_is_described_once_and_answered_alike_from_memory(trained, world, monkeypatch):
-    pairs = [row[:2] for row in world.test_rows]
-    pairs += [(f"new{number % 7}", object_) for number, (_, object_) in enumerate(pairs[:60])]
-    expected, asked, look_up = spherere.Model.load(trained).predict_proba(pairs), [], Lexicon.look_up
+@pytest.fixture
+def asked(monkeypatch):
+    """The terms that are described from now on."""
+    terms, look_up = [], Lexicon.look_up
 
     def noting(self, keys, texts, *rest):
-        asked.extend(texts)
+        terms.extend(texts)
         return look_up(self, keys, texts, *rest)
 
     monkeypatch.setattr(Lexicon, "look_up", noting)
+    return terms
+
+
+def test_a_new_term_is_described_once_and_answered_alike_from_memory(trained, world, asked):
+    pairs = [row[:2] for row in world.test_rows]
+    pairs += [(f"new{number % 7}", object_) for number, (_, object_) in enumerate(pairs[:60])]
+    expected = spherere.Model.load(trained).predict_proba(pairs)
+    asked.clear()
     model = spherere.Model.load(trained, settings={"job.block_pairs": 20})
     for _ in range(2):
         np.testing.assert_allclose(model.predict_proba(pairs), expected, atol=1e-4)
     assert "new3" in asked
     assert len(asked) == len(set(asked))
+
+
+def test_workers_that_share_a_folder_describe_a_term_once_between_them(model, world, asked, tmp_path):
+    pairs = [row[:2] for row in world.new_rows] + [(f"new{number}", "kind0") for number in range(400)]
+    first, second = (LoadedModel(model.files, model.config, shared=tmp_path / "terms") for _ in range(2))
+    with ThreadPoolExecutor() as pool:
+        _, together = pool.map(LoadedModel.classify, (first, second), (pairs[1:], pairs))
+    assert {"new0", "new399"} <= set(asked)
+    assert len(asked) == len(set(asked))
+    alone = model.classify(pairs)
+    assert together["relation"] == alone["relation"]
+    np.testing.assert_allclose(together["confidence"], alone["confidence"], atol=1e-4)
 
 
 def test_remembered_terms_are_forgotten_past_the_memory_allowed():

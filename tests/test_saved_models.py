@@ -7,6 +7,7 @@ import pytest
 import spherere
 from spherere.errors import InputError
 from spherere.inference.files import open_model
+from spherere.inference.loaded import LoadedModel
 from spherere.storage.location import Location
 from spherere.storage.terms import Texts, pack
 from spherere.terms.sources.recognition import format_1_identity
@@ -59,6 +60,13 @@ def test_a_model_on_a_vector_file_still_gives_its_answers(name, files, tmp_path)
     probabilities = model.predict_proba([row[:2] for row in rows])[np.arange(len(rows)), columns]
     tolerance = 0.02 if model.config.encoder.model else 5e-3  # as above
     np.testing.assert_allclose(probabilities, [float(row[3]) for row in rows], atol=tolerance)
+
+
+@pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])
+def test_its_workers_can_share_new_terms(name, tmp_path):
+    model, pairs = load(name, tmp_path), [("dog", "cat"), ("m0x0", "cat")]
+    worker = LoadedModel(model.files, model.config, shared=tmp_path / "terms")
+    np.testing.assert_allclose(*(each.classify(pairs)["confidence"] for each in (worker, model)), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["format-1-encoder", "format-2"])

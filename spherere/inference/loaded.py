@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +16,14 @@ from spherere.inference.files import ModelFiles
 from spherere.inference.pinning import held_open
 from spherere.inference.predictor import Predictor
 from spherere.inference.remembered import Remembered
+from spherere.inference.sharing import described_together
 from spherere.inference.text import scanned_here, with_quotes
 from spherere.method.arrays import Array, pair_keys
 from spherere.stages.device import choose_device
 from spherere.storage.cache import cache_folder
 from spherere.storage.pairs.memory import PairsLike, as_table
 from spherere.storage.predictions import side_by_side
-from spherere.storage.shards import Shards
+from spherere.storage.shards import Arrays, Shards
 from spherere.storage.terms import Texts, as_list, encode_terms, find
 from spherere.terms.mirrored import Mirrored
 from spherere.terms.sources import Source
@@ -35,11 +37,13 @@ class LoadedModel:
         config: Config,
         sources: Sequence[Source] | None = None,
         device: str | None = None,
+        shared: Path | None = None,
     ) -> None:
+        """`shared` is a local folder in which several processes tell each other of new terms."""
         self.files, self.config, self._given_sources = held_open(files.with_settings(config)), config, sources
         device = device or choose_device(config.job.device, [], True, 0)
         self.predictor = Predictor(self.files, device, config.job.memory_mb)
-        self._remembered = Remembered()
+        self._remembered, self._shared = Remembered(), shared
 
     @property
     def relations(self) -> tuple[str, ...]:
@@ -105,12 +109,19 @@ class LoadedModel:
 
     def _described(self, texts: pa.Array, keys: Array) -> tuple[Shards, Array]:
         """A table that holds the terms, and their rows in it."""
-        lexicon, known, met = self.predictor.lexicon, self.predictor.known_terms, self._remembered
-        rows = find(lexicon.known.keys, keys)
+        known, met = self.predictor.known_terms, self._remembered
+        rows = find(self.predictor.lexicon.known.keys, keys)
         new = np.flatnonzero(rows < 0)
         if len(fresh := new[met.rows(keys[new]) < 0]):
-            cache, unknown = cache_folder(self.config.job.cache), as_list(texts.take(fresh))
-            met = met.plus(lexicon.look_up(keys[fresh], unknown, self.sources, cache, self.predictor.device))
+            terms = keys[fresh], as_list(texts.take(fresh))
+            if self._shared:
+                met = met.plus(described_together(self._shared, self._look_up, known.shard(0), *terms))
+            else:
+                met = met.plus(self._look_up(*terms))
             self._remembered = met.within(self.config.job.memory_mb)
         rows[new] = len(known) + met.rows(keys[new])
         return known + met.table, rows
+
+    def _look_up(self, keys: Array, texts: Sequence[str]) -> Arrays:
+        cache, predictor = cache_folder(self.config.job.cache), self.predictor
+        return predictor.lexicon.look_up(keys, texts, self.sources, cache, predictor.device).arrays()

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from spherere.method.arrays import Array
-from spherere.storage.shards import Shards
+from spherere.storage.shards import Arrays, Shards
 from spherere.storage.terms import find
-from spherere.terms.lexicon import Described
 
 _MOST_SHARDS = 64  # each slows every read of the table
 
@@ -30,11 +29,11 @@ class Remembered:
         held, rows = self._sorted
         return rows[find(held, keys)]
 
-    def plus(self, described: Described) -> Remembered:
-        arrays = described.arrays()
+    def plus(self, arrays: Arrays) -> Remembered:
+        """`arrays` are those of `lexicon.Described`."""
         return Remembered(
-            self.table + Shards((arrays,), (len(described.keys),)),
-            np.concatenate([self.keys, described.keys]),
+            self.table + Shards((arrays,), (len(arrays["keys"]),)),
+            np.concatenate([self.keys, arrays["keys"]]),
             self.size + sum(array.nbytes for array in arrays.values()),
         )
 

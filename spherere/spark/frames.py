@@ -119,9 +119,9 @@ def _answer_batches(
             )
         context = TaskContext.get()
         turn = context.partitionId() if context else 0
-        _loaded[key] = LoadedModel(
-            files, config, sources, choose_device(config.job.device, list(assigned_gpus()), local, turn)
-        )
+        device = choose_device(config.job.device, list(assigned_gpus()), local, turn)
+        shared = scratch_folder() / f"terms-{digest([files.identity, config.terms.model_dump(mode='json')])}"
+        _loaded[key] = LoadedModel(files, config, sources, device, shared)
     for batch in _joined(batches, config.job.block_pairs):
         terms = [batch.column(at).cast(pa.string()).fill_null("") for at in columns]
         whole = pc.and_(*(pc.not_equal(pc.utf8_trim_whitespace(term), "") for term in terms))

@@ -31,6 +31,7 @@ def recall(file: Path, terms: Sequence[str]) -> dict[str, bytes]:
 def keep(file: Path, values: Mapping[str, bytes]) -> None:
     rows = [(term.encode(), value, zlib.crc32(term.encode() + value)) for term, value in values.items()]
     with _opened(file) as database, database:
+        database.execute("PRAGMA synchronous = OFF")  # what a crash damages is computed again
         database.execute("CREATE TABLE IF NOT EXISTS entries (term BLOB PRIMARY KEY, value BLOB, crc INT)")
         database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
