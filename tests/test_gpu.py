@@ -107,6 +107,7 @@ def test_the_pipeline_runs_on_two_ranks_that_share_a_gpu(world, tmp_path):
         terms__vectors=f"[{world.vectors}, {encoder}]",
         encoder__model=encoder,
         encoder__max_steps=4,
+        encoder__least_gain="null",
         job__collective="torch",
         job__cache=tmp_path / "cache",
     )

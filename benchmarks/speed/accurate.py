@@ -80,6 +80,7 @@ def accurate_rows(bench: Bench) -> Iterator[Row]:
             f"--pairs={folder}/few.parquet",
             f"--vectors={SMALL_MODEL}",
             f"--set=encoder.max_steps={_STEPS}",
+            "--set=encoder.least_gain=null",
             "--set=features.probes=false",
             "--set=held_out=0.03",
             f"--output={folder}/run",

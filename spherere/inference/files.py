@@ -7,7 +7,6 @@ from typing import Any
 from spherere import __version__
 from spherere.components.classifier import ClassifierWeights
 from spherere.components.decision import DecisionRule
-from spherere.components.encoder import EncoderWeights
 from spherere.components.mixture import MixtureWeights
 from spherere.components.prior import PriorWeights, Projections, TextlessWeights, TrainingPairs
 from spherere.components.sphere import AnchorSet
@@ -183,8 +182,6 @@ def _model(manifest: Mapping[str, Any], folder: Location) -> ModelFiles:
 def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
     parts, shards = manifest["parts"], len(shard_sizes(manifest["terms"], TERMS_PER_SHARD))
     needed = {kind.PART for kind in _NEEDED} | set(map(terms_part, range(shards)))
-    if manifest["config"].get("encoder", {}).get("model"):
-        needed.add(EncoderWeights.PART)
     if manifest["config"].get("mixture", {}).get("learn"):
         needed.add(MixtureWeights.PART)
     if "patterns" in parts and manifest["format"] >= 5:  # the part's class would load the scanner

@@ -101,13 +101,20 @@ def fit_model(
         encoder = fit_encoder(
             runner, training, prior.held_out, classifier, encoder_source, config.encoder, workers, seed
         )
-        parts.append(encoder.weights)
         records["encoder"] = encoder.records
     opinions = encoder.opinions if encoder else ()
     decision = runner.one(
-        fit_decision, training.file, classifier.beliefs, opinions, config.encoder.sure_above, calibrated
+        fit_decision, training.file, classifier.beliefs, opinions, config.encoder, calibrated
     )
     parts.append(decision.rule)
+    if encoder and decision.encoder:
+        if decision.encoder.used:
+            parts.append(encoder.weights)
+        else:
+            log.warning(
+                "The pair encoder adds nothing on the held-out pairs, so it is left out. "
+                "More encoder.max_steps may help, and encoder.least_gain=null keeps it."
+            )
 
     unrelated = training.file.labels.unrelated
     if unrelated is not None and config.features.evidence and not by_walks:
@@ -183,4 +190,5 @@ def _metrics(
         "held_out": decision.held_out,
         "margin": decision.margin,
         **({"without_encoder": decision.without_encoder} if decision.without_encoder else {}),
+        **({"encoder": asdict(decision.encoder)} if decision.encoder else {}),
     }

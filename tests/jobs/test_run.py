@@ -98,6 +98,22 @@ def test_walks_in_eight_blocks_share_one_frame(spark, world, tmp_path):
     assert own_block_share(tmp_path / "out") <= 0.25
 
 
+def test_an_encoder_that_has_learnt_nothing_is_left_out(spark, world, tmp_path):
+    encoder = {"encoder__model": str(save_tiny_encoder(tmp_path / "encoder")), "encoder__max_steps": 1}
+    output, settings = tmp_path / "out", encoder | {"held_out": 0.3, "encoder__sure_above": 0.99}
+    result = world.run(output, **settings)
+    assert not result["fit"]["encoder"]["used"]
+    assert result["fit"]["held_out"]["log_loss"] == result["fit"]["without_encoder"]["log_loss"]
+    assert result["answered_by"]["encoder"] == 0
+    assert not list(output.glob("model/encoder-*"))
+    loaded = Model.load(output, settings={"encoder.model": encoder["encoder__model"]})
+    assert loaded.predict(world.test_rows) == predictions(output)["relation"].to_pylist()
+
+    kept = world.run(output, **settings, encoder__least_gain=None)
+    assert kept["answered_by"]["encoder"] > 0
+    assert kept["stages"]["train_encoder"]["reused"]
+
+
 def test_an_encoder_is_tuned_under_horovod_fused_and_saved(spark, world, tmp_path, command):
     # Without features or training the prior knows nothing, so whatever is learnt is the encoder's.
     blind = {f"features__{name}": False for name in ("interactions", "spelling", "evidence", "votes")}

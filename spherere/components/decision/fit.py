@@ -7,6 +7,7 @@ import numpy as np
 
 from spherere.components.classifier.fit import Beliefs
 from spherere.components.decision import DecisionRule
+from spherere.components.encoder import Encoder
 from spherere.components.encoder.fit import Opinions
 from spherere.method.arrays import Array
 from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin, unsure_rows
@@ -17,6 +18,22 @@ from spherere.terms.labelled import VALIDATION, LabelledFile
 
 _FUSION_START = (0.35, 0.65)  # the classifier's weight and the encoder's, before held-out pairs speak
 _TRAINING_PAIRS = 150  # as about so many validation pairs, the calibration's start holds it back
+_TELLING_PAIRS = 50  # fewer doubtful ones cannot show that the encoder adds nothing
+
+
+@dataclass(frozen=True)
+class EncoderVerdict:
+    pairs: int  # held out, and in doubt
+    gain: float  # in their mean log likelihood
+    used: bool
+
+
+def judge_encoder(before: Array, after: Array, gold: Array, least_gain: float | None) -> EncoderVerdict:
+    """One that adds nothing would still change labels at random, and cost most of the time."""
+    gain = float((after - before)[np.arange(len(gold)), gold].sum() / max(len(gold), 1))
+    return EncoderVerdict(
+        len(gold), gain, least_gain is None or len(gold) < _TELLING_PAIRS or gain >= least_gain
+    )
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,7 @@ class FittedDecision:
     shares: list[float]  # of the relations, under which the beliefs hold
     held_out: Scores
     without_encoder: Scores | None
+    encoder: EncoderVerdict | None
 
 
 @stage("Setting the decision rule")
@@ -34,7 +52,7 @@ def fit_decision(
     file: LabelledFile,
     stored: Stored[Beliefs],
     opinions: Sequence[Stored[Opinions]],
-    sure_above: float,
+    encoder: Encoder,
     calibrated: bool,
 ) -> FittedDecision:
     labelled, held, relations, unrelated = (
@@ -44,7 +62,7 @@ def fit_decision(
         file.labels.unrelated,
     )
     beliefs, gold = held.calibrated.copy(), labelled.relations[held.rows]
-    margins, fusion, share, without_encoder = np.zeros(len(SHIFTS)), None, None, None
+    margins, fusion, share, without_encoder, verdict = np.zeros(len(SHIFTS)), None, None, None, None
 
     def scores(log_probabilities: Array, margin: float = 0) -> Scores:
         confusion = confusion_matrix(gold, choose(log_probabilities, unrelated, margin), len(relations))
@@ -52,10 +70,13 @@ def fit_decision(
         return {"pairs": len(gold), "log_loss": loss, **score_relations(confusion, relations, unrelated)}
 
     if opinions:
-        without_encoder, unsure = scores(beliefs), unsure_rows(beliefs, sure_above)
+        without_encoder, unsure = scores(beliefs), unsure_rows(beliefs, encoder.sure_above)
         both = [beliefs[unsure], np.concatenate([each.load().log_probabilities for each in opinions])]
-        fusion = fit_blend(both, gold[unsure], _FUSION_START)
-        beliefs[unsure] = blend(fusion, both)
+        weights = fit_blend(both, gold[unsure], _FUSION_START)
+        fused = blend(weights, both)
+        verdict = judge_encoder(beliefs[unsure], fused, gold[unsure], encoder.least_gain)
+        if verdict.used:
+            fusion, beliefs[unsure] = weights, fused
     validated = gold[labelled.slices[held.rows] == VALIDATION] if calibrated else gold[:0]
     shares = _believed_shares(np.array(file.relation_sizes), validated)
     if unrelated is not None:
@@ -64,7 +85,7 @@ def fit_decision(
             margins = np.array([fit_margin(beliefs, gold, unrelated, shift) for shift in SHIFTS])
     margin = float(np.interp(0, SHIFTS, margins))
     rule = task.save(DecisionRule(held.calibration, margins, fusion, share))
-    return FittedDecision(rule, margin, shares.tolist(), scores(beliefs, margin), without_encoder)
+    return FittedDecision(rule, margin, shares.tolist(), scores(beliefs, margin), without_encoder, verdict)
 
 
 def _believed_shares(sizes: Array, validated: Array) -> Array:

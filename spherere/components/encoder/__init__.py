@@ -12,6 +12,7 @@ from spherere.storage.artifact import Artifact
 
 class Encoder(Section):
     FREE = frozenset({"sure_above", "lead"})
+    UNSAVED = frozenset({"least_gain"})
 
     model: str | None = None
     """A Hugging Face masked language model to fine-tune on pairs. Unset: none."""
@@ -31,6 +32,8 @@ class Encoder(Section):
     """Above this confidence a pair skips the encoder, or its further readings; with 1, none does."""
     lead: float | None = Field(default=1, ge=0)
     """A pair is read again only while its label leads by less, in log odds. Unset: by any lead."""
+    least_gain: float | None = 0.02
+    """It is left out if it adds less log likelihood to a doubtful held-out pair. Unset: it is always kept."""
 
     @field_validator("templates")
     @classmethod

@@ -47,7 +47,9 @@ def fit_encoder(
 ) -> FittedEncoder:
     if workers > 1:  # a refusal on one of several ranks would pass for a crash
         runner.one(check_encoder, source, Encoder(model=settings.model))
-    for_training = settings.model_copy(update={"sure_above": 1, "lead": None})  # which it does not read
+    # What a stage does not read must not make it run again.
+    settings = settings.model_copy(update={"least_gain": None})
+    for_training = settings.model_copy(update={"sure_above": 1, "lead": None})
     ranks = runner.train(train_encoder, workers, training, priors, source, for_training, seed)
     (weights,) = (weights for weights, _ in ranks if weights)
     blocks = range(int(np.clip(-(-classifier.held_out // _OPINIONS_PER_BLOCK), 1, _MOST_BLOCKS)))
