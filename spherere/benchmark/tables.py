@@ -23,7 +23,7 @@ DEPARTURES: dict[str, dict[str, Any]] = {
     "more walks, at a higher rate": {"walks.count": 500, "skipgram.rate": 0.025},
     "training pairs placed as new ones": {"prior.folds": 1, "placement.keep_joint": True},
     "cosines in the prior": {"features.interactions": False},
-    "vectors at a quarter of their length": {"classifier.vector_scale": 1},
+    "vectors scaled down": {"classifier.vector_scale": 1},
 }
 
 

@@ -20,7 +20,7 @@ classifier:
   epochs: 15
   max_steps: 8000
   rate: 0.003
-  vector_scale: 0.25
+  vector_scale: 0.15
   on_prior: false
 mixture: {learn: false}
 decision: {calibrate: false, trust_listed: false, consistent: false}
