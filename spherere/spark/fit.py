@@ -113,7 +113,8 @@ def fit_model(
         else:
             log.warning(
                 "The pair encoder adds nothing on the held-out pairs, so it is left out. "
-                "More encoder.max_steps may help, and encoder.least_gain=null keeps it."
+                "More encoder.max_steps may help, or an encoder.model of the terms' language; "
+                "encoder.least_gain=null keeps it."
             )
 
     unrelated = training.file.labels.unrelated

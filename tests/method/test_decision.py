@@ -3,6 +3,7 @@ import pytest
 from scipy.special import log_softmax
 
 from spherere.components.decision import DecisionRule
+from spherere.components.decision.fit import judge_encoder
 from spherere.components.decision.predictor import Decider
 from spherere.method.decision import SHIFTS, blend, choose, fit_blend, fit_margin
 from spherere.method.scores import calibration_bins, calibration_error, confusion_matrix, score_relations
@@ -75,3 +76,18 @@ def test_splits_keep_terms_or_pairs_apart():
     parts = random_split(subjects, objects, 0)
     np.testing.assert_array_equal(parts, random_split(objects, subjects, 0))
     assert np.bincount(parts) / len(parts) == pytest.approx([0.7, 0.05, 0.25], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "chance", "least_gain", "used"),
+    [
+        (5, 0.6, 0.02, True),
+        (5, 0.4, 0.02, False),
+        (500, 0.505, 0.02, False),
+        (5, 0.4, None, True),
+        (0, 0.4, 0.02, True),
+    ],
+)
+def test_an_encoder_is_kept_unless_the_held_out_pairs_gain_too_little(pairs, chance, least_gain, used):
+    before, after = (np.log(np.tile([right, 1 - right], (pairs, 1))) for right in (0.5, chance))
+    assert judge_encoder(before, after, np.zeros(pairs, int), least_gain).used == used

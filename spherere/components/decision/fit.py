@@ -18,7 +18,6 @@ from spherere.terms.labelled import VALIDATION, LabelledFile
 
 _FUSION_START = (0.35, 0.65)  # the classifier's weight and the encoder's, before held-out pairs speak
 _TRAINING_PAIRS = 150  # as about so many validation pairs, the calibration's start holds it back
-_TELLING_PAIRS = 50  # fewer doubtful ones cannot show that the encoder adds nothing
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,7 @@ class EncoderVerdict:
 def judge_encoder(before: Array, after: Array, gold: Array, least_gain: float | None) -> EncoderVerdict:
     """One that adds nothing would still change labels at random, and cost most of the time."""
     gain = float((after - before)[np.arange(len(gold)), gold].sum() / max(len(gold), 1))
-    return EncoderVerdict(
-        len(gold), gain, least_gain is None or len(gold) < _TELLING_PAIRS or gain >= least_gain
-    )
+    return EncoderVerdict(len(gold), gain, least_gain is None or not len(gold) or gain >= least_gain)
 
 
 @dataclass(frozen=True)
