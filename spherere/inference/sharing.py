@@ -21,18 +21,17 @@ def described_together(
     """What `describe` gives for sorted keys, as columns `like` these. It is spared what `folder` holds."""
     row = np.dtype([(name, like[name].dtype, like[name].shape[1:]) for name in sorted(like)])
     table, file = {name: np.empty(len(keys), row[name]) for name in like}, folder / "terms.sqlite"
+    key_of = dict(zip(texts, keys, strict=True))
+
+    def packed(terms: list[str]) -> list[bytes]:
+        described = describe(np.array([key_of[term] for term in terms]), terms)
+        rows = np.empty(len(terms), row)
+        for name in like:
+            rows[name] = described[name]
+        return [each.tobytes() for each in rows]
+
     for places in _locked_ranges(folder, keys):
-        terms = [texts[place] for place in places]
-        known = store.recall(file, terms)
-        if missing := [place for place in places if texts[place] not in known]:
-            unknown, rows = [texts[place] for place in missing], np.empty(len(missing), row)
-            described = describe(keys[missing], unknown)
-            for name in like:
-                rows[name] = described[name]
-            fresh = dict(zip(unknown, (each.tobytes() for each in rows), strict=True))
-            store.keep(file, fresh)
-            known |= fresh
-        rows = np.frombuffer(b"".join([known[term] for term in terms]), row)
+        rows = np.frombuffer(store.recall_or_compute(file, [texts[place] for place in places], packed), row)
         for name, column in table.items():
             column[places] = rows[name]
     return table

@@ -74,13 +74,10 @@ class EncoderSource(Source):
     def vectors(self, terms: Sequence[str], cache: Path, device: str) -> tuple[Array, Array]:
         key = digest([_RULES, _library_versions(), self.files, self.pooling, self._asking])
         file = cache / "models" / f"{key}.sqlite"
-        known = store.recall(file, terms)
-        if missing := [term for term in dict.fromkeys(terms) if term not in known]:
-            rows = np.column_stack(self._encode(missing, cache, device))
-            fresh = dict(zip(missing, map(bytes, rows), strict=True))
-            store.keep(file, fresh)
-            known |= fresh
-        rows = np.frombuffer(b"".join([known[term] for term in terms]), np.float16).reshape(len(terms), -1)
+        values = store.recall_or_compute(
+            file, terms, lambda missing: map(bytes, np.column_stack(self._encode(missing, cache, device)))
+        )
+        rows = np.frombuffer(values, np.float16).reshape(len(terms), -1)
         return rows[:, :-1].astype(np.float32), rows[:, -1] > 0
 
 

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,6 +14,18 @@ _OUTSIDE_FAULTS = (
 )  # fmt: skip
 
 log = logging.getLogger(__name__)
+
+
+def recall_or_compute(
+    file: Path, terms: Sequence[str], compute: Callable[[list[str]], Iterable[bytes]]
+) -> bytes:
+    """The terms' values, one after another. Those that the file lacks are computed, and kept."""
+    known = recall(file, terms)
+    if missing := [term for term in dict.fromkeys(terms) if term not in known]:
+        fresh = dict(zip(missing, compute(missing), strict=True))
+        keep(file, fresh)
+        known |= fresh
+    return b"".join([known[term] for term in terms])
 
 
 def recall(file: Path, terms: Sequence[str]) -> dict[str, bytes]:
