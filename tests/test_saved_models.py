@@ -127,3 +127,8 @@ def test_format_1_trained_on_uris_still_looks_them_up_whole(tmp_path):
 def test_no_default_stands_in_for_what_format_2_lacks(tmp_path, edit):
     with pytest.raises(InputError, match="the model is damaged"):
         open_model(edited("format-2", tmp_path, edit))
+
+
+def test_a_model_that_has_lost_its_encoder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="it lacks its encoder"):
+        open_model(edited("format-1-encoder", tmp_path, lambda manifest: manifest["parts"].pop("encoder")))

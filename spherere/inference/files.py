@@ -7,6 +7,7 @@ from typing import Any
 from spherere import __version__
 from spherere.components.classifier import ClassifierWeights
 from spherere.components.decision import DecisionRule
+from spherere.components.encoder import EncoderWeights
 from spherere.components.mixture import MixtureWeights
 from spherere.components.prior import PriorWeights, Projections, TextlessWeights, TrainingPairs
 from spherere.components.sphere import AnchorSet
@@ -194,3 +195,7 @@ def _verify(folder: Location, manifest: Mapping[str, Any]) -> None:
             raise InputError(f"{folder}: the model is damaged, {part['file']} is missing.")
         if file.checksum() != part["crc32"]:
             raise InputError(f"{folder}: the model is damaged, {part['file']} is not as it was saved.")
+    if manifest["config"].get("encoder", {}).get("model") and EncoderWeights.PART not in parts:
+        rule = Stored(DecisionRule, folder / parts[DecisionRule.PART]["file"]).load()
+        if rule.fusion is not None:  # else the encoder added nothing, and was left out
+            raise InputError(f"{folder}: the model is damaged, it lacks its {EncoderWeights.PART}.")
