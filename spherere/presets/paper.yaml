@@ -1,4 +1,4 @@
-# SphereRE (Wang, He and Zhou, ACL 2019), with five departures, so that its vectors learn and cost no F1.
+# SphereRE (Wang, He and Zhou, ACL 2019), with five departures, so that its vectors learn and cost little F1.
 # docs/method.md lists those, and conf/paper-literal.yaml undoes them.
 terms:
   vectors: sentence-transformers/all-mpnet-base-v2
@@ -20,7 +20,7 @@ classifier:
   epochs: 15
   max_steps: 8000
   rate: 0.003
-  vector_scale: 0.15
+  vector_scale: 0.25
   on_prior: false
 mixture: {learn: false}
 decision: {calibrate: false, trust_listed: false, consistent: false}
